@@ -12,6 +12,7 @@ from ..likelihoods.merger.mergers import Mergers
 from ..likelihoods.merger.tides import Tides
 from ..physics.eos import EOS
 from ..priors.base import uniform
+from ..sampling.chains import Landscape
 from ..sampling.tempering import STARTING_DRAWS, temper
 from ..support.arrays import Array
 from ..support.errors import InputError
@@ -76,13 +77,17 @@ def _over_populations(
         parameters = mergers.population.parameters(own)
         return mergers.ln_terms(tides[hypotheses], parameters).sum(axis=0, dtype=float)
 
-    def of_latent(latent: Array) -> Array:
-        choice = np.minimum(uniform(latent[:, 0], 0, count).astype(int), count - 1)
-        return ln_likelihood(by_tide[choice], latent[:, 1:])
+    def chosen(latent: Array) -> Array:
+        return by_tide[np.minimum(uniform(latent[:, 0], 0, count).astype(int), count - 1)]
 
+    landscape = Landscape(
+        ln_likelihood=lambda latent: ln_likelihood(chosen(latent), latent[:, 1:]),
+        guide_for=lambda latent: mergers.guide_for_tides(tides[chosen(latent)]),
+        split=1,
+    )
     start = rng.standard_normal((STARTING_DRAWS, 1 + mergers.dimension), dtype=np.float32)
     draws = int(np.clip(_WEIGHINGS // count, *_POPULATION_DRAWS))
-    own = temper(of_latent, start, 1, draws, rng)[0][:, 1:]
+    own = temper(landscape, start, draws, rng)[0][:, 1:]
     ln_l = np.array(threaded(lambda i: ln_likelihood(np.full(len(own), i), own), range(count))).T
     ln_sums = np.logaddexp.reduce(ln_l, axis=1)
     # The likeliest is sought among the populations that the most hypotheses can hold.

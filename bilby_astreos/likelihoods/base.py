@@ -1,6 +1,8 @@
 """`Likelihood`: the one type of everything that weights an EOS."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +12,10 @@ from ..priors.base import Prior
 from ..support.arrays import Array
 from ..support.errors import InputError
 
-__all__ = ["Likelihood"]
+__all__ = ["Guide", "Likelihood"]
+
+Guide = Callable[[Array], Array]
+"""From a row of a likelihood's own latents for each of n fixed EOSs, to roughly their ln L."""
 
 
 class Likelihood(ABC):
@@ -51,6 +56,13 @@ class Likelihood(ABC):
         `latent` holds each EOS's draw of this likelihood's own unit Gaussians: (n, `dimension`).
         Batches come from several threads at once.
         """
+
+    def guide_for(self, eos: EOS) -> Guide:
+        """Return ln L of these EOSs, as a function of `latent`.
+
+        The sampler corrects whatever this leads it to, so a subclass may give a quick guess.
+        """
+        return partial(self.ln_likelihood, eos)
 
     def columns(self, latent: Array) -> dict[str, Array]:
         """Return its own parameters by name, each of shape (n,), to join a result's columns."""

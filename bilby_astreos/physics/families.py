@@ -7,7 +7,7 @@ import numpy as np
 
 from ..support.arrays import Array
 from .branches import interpolate, locate
-from .grid import Grid
+from .grid import Grid, read_pressure
 
 __all__ = ["Families"]
 
@@ -107,6 +107,5 @@ class Families:
 
     def central_pressure(self, place: Array) -> Array:
         """Return the central pressure at one place in each family, or NaN for stars alone."""
-        ln_pressure = np.log(self.grid.pressure[self.grid.centres])
-        pressure = np.exp(np.interp(place, np.arange(len(ln_pressure)), ln_pressure))
+        pressure = read_pressure(self.grid.pressure[self.grid.centres], place)
         return np.where(np.isnan(self.energy_density[:, 0]), np.nan, pressure.T).T

@@ -16,6 +16,7 @@ __all__ = [
     "OUTER_PRESSURE",
     "PAPER_NODES",
     "Grid",
+    "read_pressure",
     "with_midpoints",
 ]
 
@@ -50,6 +51,14 @@ def with_midpoints(ends: Array) -> Array:
     nodes = np.repeat(ends, 2)[:-1]
     nodes[1::2] = np.sqrt(ends[:-1] * ends[1:])
     return nodes
+
+
+def read_pressure(pressures: Array, place: Array) -> Array:
+    """Return the pressure at fractional indices into `pressures`, straight in ln p between them."""
+    ln_pressure = np.log(pressures)
+    held = np.clip(place, 0, len(pressures) - 1)
+    left = np.fmin(held, len(pressures) - 2).astype(np.intp)
+    return np.exp(ln_pressure[left] + (held - left) * np.diff(ln_pressure)[left])
 
 
 _PAPER_ENDS, _PAPER_POINTS = (2.024e32, 2.517e36), 105

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..support.arrays import Array
 from ..support.compiled import kernel
-from .grid import BARE_SURFACE, Grid
+from .grid import BARE_SURFACE, Grid, read_pressure
 from .units import BARYON_MASS_MEV, C2, MEV_PER_FM3
 
 __all__ = ["Matter", "State"]
@@ -40,11 +40,27 @@ def _positions(densities: Array, wanted: Array) -> Array:
     return positions
 
 
+@kernel
+def _rises_in_ln_potential(
+    energy_density: Array, pressure: Array, half_widths: Array, surface: Array
+) -> Array:
+    """Return ∫ dp / (e + p) up to each node, by the trapezium rule in ln p: (n, nodes)."""
+    rises, slope = np.empty_like(energy_density), np.empty_like(pressure)
+    for row in range(len(rises)):
+        for node in range(len(pressure)):
+            slope[node] = pressure[node] / (energy_density[row, node] + pressure[node])
+        total = rises[row, 0] = surface[row]
+        for step in range(len(half_widths)):
+            total += (slope[step] + slope[step + 1]) * half_widths[step]
+            rises[row, step + 1] = total
+    return rises
+
+
 def _read(values: Array, position: Array) -> Array:
     """Return rows of positive `values`, (n, nodes), at fractional nodes, (n,) or (n, k)."""
     left = np.fmin(np.fmax(position, 0), values.shape[1] - 2).astype(np.intp)
-    rows = np.arange(len(position)).reshape(-1, *[1] * (position.ndim - 1))
-    below, above = values[rows, left], values[rows, left + 1]
+    row_starts = values.shape[1] * np.arange(len(position)).reshape(-1, *[1] * (position.ndim - 1))
+    below, above = values.take(row_starts + left), values.take(row_starts + left + 1)
     return below * np.exp((position - left) * np.log(above / below))
 
 
@@ -63,8 +79,7 @@ class State:
     @property
     def pressure(self) -> Array:
         """In MeV/fm³."""
-        ln_pressure = np.log(self.matter.pressure)
-        return np.exp(np.interp(self.position, np.arange(len(ln_pressure)), ln_pressure))
+        return read_pressure(self.matter.pressure, self.position)
 
     @property
     def energy_density(self) -> Array:
@@ -107,23 +122,21 @@ class Matter:
         self._surface_enthalpy = grid.surface_enthalpy * (energy_density[:, 0] < BARE_SURFACE)
 
     @cached_property
-    def _enthalpy_density(self) -> Array:
-        return self.energy_density + self.pressure.astype(np.float32)
-
-    @cached_property
     def chemical_potential(self) -> Array:
         """In MeV: (n, nodes)."""
-        slope = self.pressure.astype(np.float32) / self._enthalpy_density  # d ln μ / d ln p
-        half_widths = (np.diff(np.log(self.pressure)) / 2).astype(np.float32)
-        steps = np.empty_like(slope)
-        steps[:, 0] = self._surface_enthalpy
-        steps[:, 1:] = (slope[:, 1:] + slope[:, :-1]) * half_widths
-        return np.float32(BARYON_MASS_MEV) * np.exp(np.cumsum(steps, axis=1))
+        half_widths = np.diff(np.log(self.pressure)) / 2
+        arrays = self.energy_density, self.pressure, half_widths, self._surface_enthalpy
+        potential = _rises_in_ln_potential(*(np.asarray(a, np.float32) for a in arrays))
+        np.exp(potential, out=potential)
+        potential *= np.float32(BARYON_MASS_MEV)
+        return potential
 
     @cached_property
     def baryon_density(self) -> Array:
         """In fm⁻³: (n, nodes)."""
-        return self._enthalpy_density / self.chemical_potential
+        density = self.energy_density + self.pressure.astype(np.float32)
+        density /= self.chemical_potential
+        return density
 
     @cached_property
     def step_sound_speed_squared(self) -> Array:

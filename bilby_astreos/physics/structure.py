@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from ..support import lanes
 from ..support.arrays import Array
 from ..support.compiled import aligned, inline, inline_in_order, kernel
 from .grid import BARE_SURFACE
@@ -51,11 +52,12 @@ _GREATEST_GROWTH = f32(6)
 times denser than its mantle, just past the collapse that such a jump in density sets off."""
 
 # One flat workspace with fixed offsets lets the compiler see that its rows cannot overlap. It has
-# (a, v, w) at the start of a step, at the current stage, and summed over the stages.
+# (a, v, w) at the start of a step, at the current stage and summed over the stages, then the stars.
 AREA, COMPACTNESS, _TIDE = range(0, 3 * LANES, LANES)
 STAGE_AREA, STAGE_COMPACTNESS, _STAGE_TIDE = range(3 * LANES, 6 * LANES, LANES)
 _SUM_AREA, _SUM_COMPACTNESS, _SUM_TIDE = range(6 * LANES, 9 * LANES, LANES)
-WORKSPACE = 9 * LANES
+_MASS, _RADIUS, _DEFORMABILITY = range(9 * LANES, 12 * LANES, LANES)
+WORKSPACE = 12 * LANES
 
 
 @inline_in_order
@@ -161,13 +163,13 @@ def end_step(work: Array) -> None:
         work[AREA + i] = work[STAGE_AREA + i] = work[_SUM_AREA + i]
 
 
-@inline
+@inline_in_order
 def _deformability(c: float, y: float) -> float:
     """Return Λ from the compactness and y at any radius outside the matter (Hinderer 2008)."""
     shared = (1 - 2 * c) * (1 - 2 * c) * (2 - y + 2 * c * (y - 1))
     inner = 13 - 11 * y + c * (3 * y - 2 + 2 * c * (1 + y))
     outer = 2 * c * (6 - 3 * y + c * (15 * y - 24 + 2 * c * inner))
-    return 16 / 15 * shared / (outer + 3 * shared * math.log(1 - 2 * c))
+    return 16 / 15 * shared / (outer + 3 * shared * lanes.log(1 - 2 * c))
 
 
 @inline
@@ -179,6 +181,21 @@ def _solve_stars(work: Array, e: Array, p: Array, widths: Array, centre: int) ->
             node, weight, reach = stage_rule(stage, top, widths)
             take_stage(work, e, p[node], node, weight, reach)
         end_step(work)
+
+
+@inline_in_order
+def _finish_stars(work: Array, e: Array, crust_lift: float) -> None:
+    """Find the mass in M☉, the radius in km and Λ of a block's stars, or NaN for the unsolved."""
+    for i in range(LANES):
+        v = np.float64(work[COMPACTNESS + i])
+        mass = v * math.sqrt(work[AREA + i] / (4 * math.pi))
+        lift = 1.0 if e[0, i] > BARE_SURFACE * PER_KM2 else crust_lift
+        radius = 2 * mass / (1 - (1 - 2 * v) * lift)
+        deformability = _deformability(v, np.float64(work[_TIDE + i]))
+        solved = (radius > 0) & (radius < LARGEST_RADIUS) & (deformability > 0)
+        work[_MASS + i] = mass / SOLAR_MASS_KM if solved else np.nan
+        work[_RADIUS + i] = radius if solved else np.nan
+        work[_DEFORMABILITY + i] = deformability if solved else np.nan
 
 
 @inline
@@ -216,16 +233,12 @@ def integrate(
         for star in range(len(centres)):
             for start in range(0, active, LANES):
                 _solve_stars(work, e[start // LANES], pressure, widths, centres[star])
+                _finish_stars(work, e[start // LANES], crust_lift)
                 for i in range(min(LANES, active - start)):
-                    row, v = rows[start + i], np.float64(work[COMPACTNESS + i])
-                    mass = v * math.sqrt(work[AREA + i] / (4 * math.pi))
-                    lift = 1.0 if energy_density[row, 0] > BARE_SURFACE else crust_lift
-                    radius = 2 * mass / (1 - (1 - 2 * v) * lift)
-                    deformability = _deformability(v, np.float64(work[_TIDE + i]))
-                    if 0 < radius < LARGEST_RADIUS and deformability > 0:
-                        out[0, row, star], out[1, row, star] = mass / SOLAR_MASS_KM, radius
-                        out[2, row, star] = deformability
-                    if star and mass > 1 and out[0, row, star] < out[0, row, star - 1]:
+                    row, mass = rows[start + i], work[_MASS + i]
+                    out[0, row, star], out[1, row, star] = mass, work[_RADIUS + i]
+                    out[2, row, star] = work[_DEFORMABILITY + i]
+                    if star and mass > 1 / SOLAR_MASS_KM and mass < out[0, row, star - 1]:
                         falls[start + i] += first_peak[row]
             for slot in range(active - 1, -1, -1):
                 if falls[slot] >= 2:

@@ -5,19 +5,18 @@ step is spent on the move that does most to mix the chains.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..likelihoods.base import Guide
 from ..support.arrays import Array
 from ..support.threads import batches, threaded
-from .moves import Move, Redraw, Turn
+from .moves import Guided, Move, Turn, accepted
 
-__all__ = ["Chains", "LnLikelihood"]
+__all__ = ["Chains", "Landscape"]
 
-LnLikelihood = Callable[[Array], Array]
-"""From latents of shape (n, d) to ln L, which is −inf outside the prior's cuts."""
-
-_OWN_PATIENCE = 60
+_OWN_PATIENCE = 12
 """Steps after which the likelihoods' own latents hold up the chains no longer. Some are slow and
 hardly matter, such as the width of a peak that holds no star. What they do to the EOS shows in the
 EOS's own correlations."""
@@ -25,6 +24,17 @@ _UNTRIED = 10.0
 """A jump in rank that no move can make, so that each gets its turn."""
 _FROZEN = 0.999
 """The correlation that is reported for chains that did not move at all."""
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """A likelihood on unit Gaussians, of which the first `split` are the prior's."""
+
+    ln_likelihood: Callable[[Array], Array]
+    """From latents of shape (n, d) to ln L, which is −inf outside the prior's cuts."""
+    guide_for: Callable[[Array], Guide]
+    """From such latents to a guide for the rest of their columns, the likelihoods' own."""
+    split: int
 
 
 def _ranks(latent: Array, ladders: Array) -> Array:
@@ -44,28 +54,23 @@ class Chains:
 
     Parameters
     ----------
-    function
-        The log-likelihood.
+    landscape
+        The likelihood.
     latent
         Where they start: (n, d).
-    split
-        How many of the latents are the prior's. The rest are the likelihoods' own.
     rng
         The source of their moves.
     """
 
-    def __init__(
-        self, function: LnLikelihood, latent: Array, split: int, rng: np.random.Generator
-    ) -> None:
-        self._function, self._split, self._rng = function, split, rng
+    def __init__(self, landscape: Landscape, latent: Array, rng: np.random.Generator) -> None:
+        self._landscape, self._rng, split = landscape, rng, landscape.split
         self.latent, self.evaluations = latent.astype(float), len(latent)
         self.ln_likelihood = np.concatenate(
-            threaded(lambda rows: function(latent[rows]), batches(len(latent)))
+            threaded(lambda rows: landscape.ln_likelihood(latent[rows]), batches(len(latent)))
         )
         self._moves: list[Move] = [Turn(slice(None))]
         if split < latent.shape[1]:
-            own = slice(split, None)
-            self._moves += [Turn(slice(split)), Turn(own), Redraw(own)]
+            self._moves += [Turn(slice(split)), Guided(split, landscape.guide_for)]
         self._jumps = np.full((len(self._moves), latent.shape[1]), _UNTRIED)
         """The mean square of each move's last step in each latent's rank."""
 
@@ -76,19 +81,17 @@ class Chains:
     def _step_half(self, half: int, move: Move, beta: float, rng: np.random.Generator) -> float:
         """Offer half of the particles one move, and return the share that took it."""
         here, ln_l_here = (np.array_split(a, 2)[half] for a in (self.latent, self.ln_likelihood))
-        there = here.astype(np.float32)
-        there[:, move.columns], ln_odds = move.propose(here[:, move.columns], half, rng)
-        ln_l_there = self._function(there)
-        gain = beta * (ln_l_there - ln_l_here) + ln_odds
-        moved = gain > -rng.standard_exponential(len(here))
+        there, ln_odds = move.propose(here, half, beta, rng)
+        ln_l_there = self._landscape.ln_likelihood(there)
+        moved = accepted(beta * (ln_l_there - ln_l_here) + ln_odds, rng)
         here[moved], ln_l_here[moved] = there[moved], ln_l_there[moved]
         return float(moved.mean())
 
     def _step(self, move: Move, beta: float) -> None:
-        move.prepare(self.latent[:, move.columns], self._rng)
+        move.prepare(self.latent, self._rng)
         streams = self._rng.spawn(2)
-        accepted = threaded(lambda i: self._step_half(i, move, beta, streams[i]), range(2))
-        move.tune(float(np.mean(accepted)))
+        shares = threaded(lambda i: self._step_half(i, move, beta, streams[i]), range(2))
+        move.tune(float(np.mean(shares)))
         self.evaluations += len(self.latent)
 
     def move(self, beta: float, memory: Array, most: int) -> Array:
@@ -105,7 +108,7 @@ class Chains:
         for step in range(most):
             left = np.log(np.maximum(correlations / memory, 1))
             if step >= _OWN_PATIENCE:
-                left[self._split :] = 0
+                left[self._landscape.split :] = 0
             if not left.any():
                 break
             best = int(np.argmax(self._jumps @ left**2))

@@ -10,6 +10,7 @@ import numpy as np
 from ..flows.model import Model
 from ..priors.tables import Tables
 from ..support.arrays import Array
+from .chains import Landscape
 from .enumeration import enumerate_tables
 from .proposals import Trials
 from .rejection import Inefficient
@@ -34,9 +35,8 @@ def sample_by_tempering(
     def ln_likelihood(latent: Array) -> Array:
         return Trials.of(latent, target.evaluate(latent)).ln_likelihood
 
-    latent, report = temper(
-        ln_likelihood, target.draw_prior(STARTING_DRAWS, rng).latent, target.prior.dimension, n, rng
-    )
+    landscape = Landscape(ln_likelihood, target.guide_for, target.prior.dimension)
+    latent, report = temper(landscape, target.draw_prior(STARTING_DRAWS, rng).latent, n, rng)
     return target.solve(latent), report
 
 

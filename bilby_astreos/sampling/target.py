@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..likelihoods.base import Likelihood
+from ..likelihoods.base import Guide, Likelihood
 from ..likelihoods.function import checked_ln_likelihood
 from ..physics.eos import EOS
 from ..priors.base import Prior
@@ -104,6 +104,17 @@ class Target:
         return np.concatenate(
             threaded(lambda rows: self.ln_likelihood(draws[rows]), batches(len(draws)))
         )
+
+    def guide_for(self, latent: Array) -> Guide:
+        """Return the guide of all the likelihoods, for the EOSs of latents that pass the cuts."""
+        eos = self._named(latent, self.prior.solve(latent[:, : self.prior.dimension])).eos
+        guides = [one.guide_for(eos) if one.dimension else None for one in self.likelihoods]
+
+        def guide(own: Array) -> Array:
+            parts = zip(guides, self.each(own), strict=True)
+            return np.sum([np.ravel(one(columns)) for one, (_, columns) in parts if one], axis=0)
+
+        return guide
 
     def _named(self, latent: Array, eos: EOS) -> Draws:
         return Draws(latent, self.prior.with_parameters(latent[:, : self.prior.dimension], eos))

@@ -14,7 +14,7 @@ from ..support.arrays import Array
 from ..support.errors import InputError
 from ..support.progress import progress_bar
 from ..support.statistics import effective_size, ln_mean_exp, normalised, representatives
-from .chains import Chains, LnLikelihood
+from .chains import Chains, Landscape
 from .run import SamplerReport
 
 __all__ = ["STARTING_DRAWS", "temper"]
@@ -50,22 +50,20 @@ def _inflation(memory: Any) -> Any:
 
 
 def temper(
-    function: LnLikelihood, start: Array, split: int, n: int, rng: np.random.Generator
+    landscape: Landscape, start: Array, n: int, rng: np.random.Generator
 ) -> tuple[Array, SamplerReport]:
     """Return the latents of `n` posterior samples.
 
     Parameters
     ----------
-    function
-        The log-likelihood.
+    landscape
+        The likelihood.
     start
         `STARTING_DRAWS` latents from the prior, after its cuts.
-    split
-        How many of each row's latents are the prior's. The rest are the likelihoods' own.
     n, rng
         How many samples, and the source of randomness.
     """
-    chains, is_priors = Chains(function, start, split, rng), np.arange(start.shape[1]) < split
+    chains, is_priors = Chains(landscape, start, rng), np.arange(start.shape[1]) < landscape.split
     rough = np.where(is_priors, _MEMORY_WHILE_TEMPERING, _OWN_MEMORY)
     thorough = np.where(is_priors, _MEMORY, _OWN_MEMORY)
     possible = np.isfinite(chains.ln_likelihood)

@@ -98,6 +98,13 @@ class CellBatch:
             has_hole=np.array([cells.primary_is_black_hole for cells in mergers]),
         )
 
+    def cell_by_cell(self) -> "CellBatch":
+        """Return the batch in which each of these cells is a merger of its own."""
+        counts, first_cell = np.diff(self.first_cell), np.arange(len(self.terms) + 1)
+        first_entry = np.append(np.repeat(self.first_entry[:-1], counts), len(self.table))
+        has_hole = np.repeat(self.has_hole, counts)
+        return CellBatch(self.terms, self.table, first_cell, first_entry, has_hole)
+
 
 def lattice_for(fit: MergerFit, *, flat_masses: bool) -> Lattice:
     """Return the lattice that resolves a fit, and any population but a flat one too."""

@@ -12,7 +12,7 @@ import numpy as np
 from ...physics.binary import component_masses
 from ...physics.eos import EOS
 from ...support.arrays import Array
-from ..base import Likelihood
+from ..base import Guide, Likelihood
 from ..mass_grid import MASSES, nodes_around
 from ..population.models import FLAT, Parameters, PopulationModel
 from ..population.selection import Selection, selection_named
@@ -20,6 +20,7 @@ from ..population.weights import MassWeights, mass_weights
 from .binaries import Binaries, draw_binaries, merger_columns
 from .cells import UNBOUNDED, CellBatch, Cells, cells_of, lattice_for
 from .fit import MergerFit
+from .guide import HeldCells
 from .lattice import Lattice
 from .quadrature import Pairs
 from .tides import Tides
@@ -114,7 +115,15 @@ class Mergers(Likelihood):
     def _every_node(self, tides: Tides, parameters: Parameters) -> slice:
         """Return the nodes that the integrals and their normalisation need between them."""
         heaviest = min(tides.ends.max(), np.max(self.population.mass_range(parameters)[1]))
+        return self._nodes_up_to(heaviest)
+
+    def _nodes_up_to(self, heaviest: float) -> slice:
         return slice(0, max(nodes_around(MASSES[0], heaviest).stop, self.nodes.stop))
+
+    def _ln_found(self, stable: MassWeights) -> Array:
+        """Return ln ∫ p P_found for a BNS and an NSBH, or infinity where there are none: (2, n)."""
+        shares = self.selection.found.shares(stable)
+        return np.log(np.where(np.greater(shares, 0), shares, np.inf))
 
     def lay_out(self, tides: Tides, parameters: Parameters) -> tuple[Pairs, Array]:
         """Return n EOSs ready for the integral, and each merger's ln normalisation (mergers, n)."""
@@ -128,8 +137,7 @@ class Mergers(Likelihood):
             return pairs, np.zeros((len(self.fits), 1), np.float32)
         every_node = self._every_node(tides, parameters)
         weights = self._weights(parameters, every_node)
-        shares = self.selection.found.shares(weights.times(tides.stable_share(every_node)))
-        ln_shares = np.log(np.where(np.greater(shares, 0), shares, np.inf))
+        ln_shares = self._ln_found(weights.times(tides.stable_share(every_node)))
         return Pairs(primaries, tides, weights.at(self.nodes)), ln_shares[self._batch.has_hole * 1]
 
     def ln_terms(self, tides: Tides, parameters: Parameters) -> Array:
@@ -140,6 +148,24 @@ class Mergers(Likelihood):
     def ln_likelihood(self, eos: EOS, latent: Array) -> Array:
         tides, parameters = Tides.of(eos, self.nodes), self.population.parameters(latent)
         return self.ln_terms(tides, parameters).sum(axis=0, dtype=float)
+
+    def guide_for(self, eos: EOS) -> Guide:
+        return self.guide_for_tides(Tides.of(eos, self.nodes))
+
+    def guide_for_tides(self, tides: Tides) -> Guide:
+        """Return a quick stand-in for ln L, as a function of these n EOSs' populations."""
+        held, nodes = HeldCells.of(self._batch, tides), self._nodes_up_to(tides.ends.max())
+        stable_share, kinds = tides.stable_share(nodes), np.bincount(self._batch.has_hole)
+
+        def guide(latent: Array) -> Array:
+            stable = self._weights(self.population.parameters(latent), nodes).times(stable_share)
+            ln_integral = held.ln_integral(stable)
+            if self.population.is_renormalised:
+                for count, ln_share in zip(kinds, self._ln_found(stable), strict=False):
+                    ln_integral -= count * ln_share.astype(float) if count else 0
+            return ln_integral
+
+        return guide
 
     def draw_binaries(self, eos: EOS, parameters: Parameters, rng: np.random.Generator) -> Binaries:
         """Return the first merger's binary, drawn given each EOS and population."""

@@ -16,21 +16,21 @@ from ...support.arrays import Array
 from ...support.compiled import aligned, inline, kernel
 from ..population.weights import MassWeights
 from .asymmetry import asymmetry_term
+from .blocks import LANES, between, in_blocks
 from .cells import CellBatch
 from .tides import Tides
 
 __all__ = ["ChosenCells", "Pairs"]
 
 f32 = np.float32
-_LANES = 64
 _DEPTH = 64
 """ln L is held above minus this, far below anything that PE samples can measure. The sums are
 scaled up by its exponential, which leaves the rest of single precision to the population."""
 
 _TIDE_1, _TIDE_2, _WEIGHT_1, _WEIGHT_2, _WEIGHT_WITH_HOLE = range(5)
 """The tables of a block of pairs."""
-_WORKSPACE = 8 * _LANES
-_COLUMN, _BELOW, _ABOVE, _LN_L, _WEIGHT, _TOTAL, _PASSED, _STOP = range(0, _WORKSPACE, _LANES)
+_WORKSPACE = 8 * LANES
+_COLUMN, _BELOW, _ABOVE, _LN_L, _WEIGHT, _TOTAL, _PASSED, _STOP = range(0, _WORKSPACE, LANES)
 """The rows of one flat workspace, whose fixed offsets show the compiler that they are apart."""
 
 _asymmetry_term = inline(asymmetry_term)
@@ -48,23 +48,17 @@ def _scaled_exp(ln_value: Any) -> Any:
 
 
 @inline
-def _between(tables: Array, table: int, node: int, ahead: float, lane: int) -> float:
-    below = tables[table, node, lane]
-    return below + ahead * (tables[table, node + 1, lane] - below)
-
-
-@inline
 def _place_cell(work: Array, tables: Array, cell: Any, first_node: int, has_hole: bool) -> None:
     """Find each pair's column of the table, its weight, and the rest of its ln L."""
     star_1 = f32(0) if has_hole else f32(1)
     node_2, ahead_1, ahead_2 = cell.node_2 - first_node, cell.ahead_1, cell.ahead_2
     node_1 = node_2 if has_hole else cell.node_1 - first_node
     weights_2 = _WEIGHT_WITH_HOLE if has_hole else _WEIGHT_2
-    for i in range(_LANES):
-        tide_1 = star_1 * _between(tables, _TIDE_1, node_1, ahead_1, i)
-        tide_2 = _between(tables, _TIDE_2, node_2, ahead_2, i)
-        weight = star_1 * _between(tables, _WEIGHT_1, node_1, ahead_1, i) + (f32(1) - star_1)
-        weight *= _between(tables, weights_2, node_2, ahead_2, i)
+    for i in range(LANES):
+        tide_1 = star_1 * between(tables, _TIDE_1, node_1, ahead_1, i)
+        tide_2 = between(tables, _TIDE_2, node_2, ahead_2, i)
+        weight = star_1 * between(tables, _WEIGHT_1, node_1, ahead_1, i) + (f32(1) - star_1)
+        weight *= between(tables, weights_2, node_2, ahead_2, i)
         tilde = cell.tilde_per_tide_1 * tide_1 + cell.tilde_per_tide_2 * tide_2
         delta = cell.delta_per_tide_1 * tide_1 + cell.delta_per_tide_2 * tide_2
         allowed = (cell.least_tilde <= tilde) & (tilde <= cell.greatest_tilde)
@@ -87,13 +81,13 @@ def _place_cell(work: Array, tables: Array, cell: Any, first_node: int, has_hole
 @inline
 def _add_cell(work: Array, lefts: Array, table: Array, start: np.uint64, last: float) -> None:
     """Read the table, which goes on straight beyond its ends, and add the cell to the totals."""
-    for i in range(_LANES):
+    for i in range(LANES):
         column = work[_COLUMN + i]
         lefts[i] = np.int32(min(column, last) if column > 0 else f32(0))
-    for i in range(_LANES):  # This loop alone goes lane by lane, so it does nothing else.
+    for i in range(LANES):  # This loop alone goes lane by lane, so it does nothing else.
         entry = start + np.uint32(lefts[i])
         work[_BELOW + i], work[_ABOVE + i] = table[entry], table[entry + np.uint32(1)]
-    for i in range(_LANES):
+    for i in range(LANES):
         below, ahead = work[_BELOW + i], work[_COLUMN + i] - f32(lefts[i])
         ln_l = work[_LN_L + i] + below + ahead * (work[_ABOVE + i] - below)
         work[_TOTAL + i] += _scaled_exp(ln_l) * work[_WEIGHT + i]
@@ -117,17 +111,17 @@ def _sum_cells(
 
     `passed` gets the cell of the last merger in which each pair's sum went above its `stop`.
     """
-    work, lefts = aligned(_WORKSPACE), np.empty(_LANES, np.int32)
+    work, lefts = aligned(_WORKSPACE), np.empty(LANES, np.int32)
     for block in range(len(blocks)):
-        tables, first = blocks[block], block * _LANES
+        tables, first = blocks[block], block * LANES
         for merger in range(len(has_hole)):
-            for i in range(_LANES):
+            for i in range(LANES):
                 work[_TOTAL + i], work[_PASSED + i], work[_STOP + i] = 0, 0, stop[first + i]
             for k in range(first_cell[merger], first_cell[merger + 1]):
                 _place_cell(work, tables, terms[k], first_node, has_hole[merger])
                 start = np.uint64(first_entry[merger] + terms[k].row_start)
                 _add_cell(work, lefts, table, start, terms[k].last_column)
-            for i in range(_LANES):
+            for i in range(LANES):
                 totals[merger, first + i], passed[first + i] = work[_TOTAL + i], work[_PASSED + i]
 
 
@@ -162,23 +156,32 @@ class Pairs:
         within = np.arange(len(owner)) - self._first_pair[owner]
         self._branch_1, self._branch_2 = np.divmod(within, secondaries.branch_counts[owner])
 
-        blocks = -(-len(owner) // _LANES)
-        padded = np.minimum(np.arange(blocks * _LANES), len(owner) - 1).reshape(blocks, _LANES)
-        one = (primaries.first_branch[owner] + self._branch_1)[padded]
-        two = (secondaries.first_branch[owner] + self._branch_2)[padded]
-        own = owner[padded] if len(weights.primary) > 1 else 0
+        # Usually each EOS is one pair, and then no table needs copying.
+        one: Array | slice
+        two: Array | slice
+        own: Array | slice
+        one = two = own = slice(None)
+        if len(owner) > len(counts):
+            one = primaries.first_branch[owner] + self._branch_1
+            two = secondaries.first_branch[owner] + self._branch_2
+            own = owner * (len(weights.primary) > 1)
         share_2 = secondaries.branch_share[two]
-        # Beside a black hole the primary's branch means nothing, so only its first one counts.
-        first_primary = (self._branch_1 == 0)[padded][:, :, None]
-        self._blocks = np.empty((blocks, 5, primaries.values.shape[1], _LANES), f32)
-        by_lane = self._blocks.transpose(1, 0, 3, 2)
-        by_lane[_TIDE_1], by_lane[_TIDE_2] = primaries.values[one], secondaries.values[two]
-        by_lane[_WEIGHT_1] = primaries.branch_share[one] * weights.primary[own]
-        by_lane[_WEIGHT_2] = share_2 * weights.secondary[own]
-        by_lane[_WEIGHT_WITH_HOLE] = share_2 * weights.with_hole[own] * first_primary
+        with_hole = share_2 * weights.with_hole[own]
+        with_hole[self._branch_1 > 0] = (
+            0  # Beside a black hole, the primary's branch means nothing.
+        )
+        self._blocks = in_blocks(
+            [
+                primaries.values[one],
+                secondaries.values[two],
+                primaries.branch_share[one] * weights.primary[own],
+                share_2 * weights.secondary[own],
+                with_hole,
+            ]
+        )
 
     def _sum(self, batch: CellBatch, stop: Array | float = np.inf) -> tuple[Array, Array]:
-        pairs, lanes = len(self._owner), len(self._blocks) * _LANES
+        pairs, lanes = len(self._owner), len(self._blocks) * LANES
         stops, passed = np.zeros((2, lanes), f32)
         stops[:pairs], totals = stop, np.empty((len(batch.has_hole), lanes), f32)
         mergers = batch.terms, batch.table, batch.first_cell, batch.first_entry, batch.has_hole
@@ -193,6 +196,10 @@ class Pairs:
         with np.errstate(divide="ignore"):
             return np.log(totals) - f32(_DEPTH)
 
+    def mean_terms(self, batch: CellBatch) -> Array:
+        """Return each cell's term of the sum, up to a constant, averaged over the pairs."""
+        return self._sum(batch.cell_by_cell())[0].mean(axis=1)
+
     def choose(self, merger: CellBatch, rng: np.random.Generator) -> ChosenCells:
         """Draw from the posterior of the cells and branches of one merger."""
         totals = self._sum(merger)[0][0]
@@ -202,7 +209,7 @@ class Pairs:
         stop = totals * rng.uniform(0, 1 - 1e-6, len(totals))
         cell = np.minimum(self._sum(merger, stop)[1][pair].astype(int), len(merger.terms) - 1)
 
-        terms, (block, lane) = merger.terms[cell], np.divmod(pair, _LANES)
+        terms, (block, lane) = merger.terms[cell], np.divmod(pair, LANES)
         tilde, delta = np.zeros((2, len(cell)))
         for star, table in ((2, _TIDE_2), (1, _TIDE_1))[: 1 if merger.has_hole[0] else 2]:
             node = terms[f"node_{star}"] - self._first_node

@@ -71,6 +71,11 @@ class Tides:
         ends = np.insert(self.ends, after, holes.ends, axis=0)
         return Tides(self.nodes, values, ends, self.branch_counts + 1)
 
+    def without_ends(self) -> "Tides":
+        """Return each EOS's least dense branch, as if it were stable at every mass."""
+        ends, counts = np.tile([0, _NO_END], (len(self), 1)), np.ones_like(self.branch_counts)
+        return Tides(self.nodes, self.values[self.first_branch], ends, counts)
+
     @cached_property
     def first_branch(self) -> Array:
         """Of each EOS: (n,)."""

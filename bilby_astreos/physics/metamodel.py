@@ -15,6 +15,7 @@ import math
 
 import numpy as np
 
+from ..support import lanes
 from ..support.arrays import Array
 from ..support.compiled import inline, kernel
 from .units import N0
@@ -49,7 +50,7 @@ def _potential(
         correction += coefficient * power
         power *= -3.0
     rate = 3 * (_DAMPING + _DAMPING_ASYMMETRY * delta_squared)
-    damped, decay = correction * x * x * x * math.exp(-rate * (x + 1 / 3)), rate * x
+    damped, decay = correction * x * x * x * lanes.exp(-rate * (x + 1 / 3)), rate * x
     return (
         value - damped * x * x,
         slope - damped * x * (5 - decay),
@@ -60,12 +61,11 @@ def _potential(
 @inline
 def _root_of_proton_fraction(symmetry_energy: float, fermi_energy: float) -> float:
     """Return z = xp^⅓ from 8S z³ + ħc (3π² n)^⅓ z = 4S + mn − mp, by Cardano's formula."""
-    if symmetry_energy <= 0:
-        return 0.0
     linear = fermi_energy / (24 * symmetry_energy)
     constant = 0.25 + (_NEUTRON_MASS - _PROTON_MASS) / (16 * symmetry_energy)
-    square = np.cbrt(constant + math.sqrt(constant**2 + linear**3)) ** 2
-    return 2 * constant / (square + linear + linear**2 / square)
+    square = lanes.cbrt(constant + math.sqrt(constant**2 + linear**3)) ** 2
+    root = 2 * constant / (square + linear + linear**2 / square)
+    return root if symmetry_energy > 0 else 0.0
 
 
 @kernel
@@ -75,14 +75,14 @@ def _sound_speed_squared(isoscalar: Array, isovector: Array, density: Array) -> 
         s, y = isoscalar[row], isovector[row]
         for point in range(density.shape[1]):
             ratio = density[row, point] / N0
-            x, root = (ratio - 1) / 3, np.cbrt(ratio)
+            x, root = (ratio - 1) / 3, lanes.cbrt(ratio)
             free_gas = _KINETIC * root * root
             symmetry_energy = (2 ** (2 / 3) - 1) * free_gas
             symmetry_energy += _potential(s, y, 1.0, x)[0] - _potential(s, y, 0.0, x)[0]
             z = _root_of_proton_fraction(symmetry_energy, _FERMI_ENERGY * root)
             protons = z**3
 
-            neutrons_share = (1 - protons) * np.cbrt(1 - protons) ** 2
+            neutrons_share = (1 - protons) * lanes.cbrt(1 - protons) ** 2
             kinetic = 2 ** (2 / 3) * free_gas * (protons * z * z + neutrons_share)
             potential, slope, curvature = _potential(s, y, (1 - 2 * protons) ** 2, x)
             slope, curvature = slope * ratio / 3, curvature * (ratio / 3) ** 2  # n d/dn, n² d²/dn²

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ..support.arrays import Array
-from ..support.compiled import inline, kernel
+from ..support.compiled import inline, inline_in_order, kernel
 from .grid import GRID
 from .units import GRAMS_PER_MEV, MEV_PER_FM3
 
@@ -54,29 +54,44 @@ def _along_energy(energy: Array, speed: Array, pressure: Array, nodes: Array, ou
         _follow(energy[row], speed[row], energy.shape[1], pressure[row], nodes, out[row])
 
 
+@inline_in_order
+def _lay_path(
+    density: Array, speed: Array, potential: float, path_energy: Array, path_speed: Array
+) -> int:
+    """Go on from a path's first point through some knots, and return how many points it has."""
+    n, energy, points = density[0], path_energy[0], 1
+    path_speed[0] = last_speed = speed[0]
+    for knot in range(1, len(density)):
+        end, end_speed = density[knot], speed[knot]
+        slope = (end_speed - speed[knot - 1]) / (end - density[knot - 1])
+        while n < end:
+            next_n = min(n * _DENSITY_STEP, end)
+            next_speed = end_speed - slope * (end - next_n)
+            # The trapezium rule for de = μ dn, solved together with d(μn) = (1 + cs²) de.
+            step, gain = next_n - n, 1 + (last_speed + next_speed) / 2
+            added_over_potential = step * (n + next_n) / (2 * next_n - step * gain)
+            energy += potential * added_over_potential
+            potential *= (n + gain * added_over_potential) / next_n
+            path_energy[points], path_speed[points] = energy, next_speed
+            n, last_speed, points = next_n, next_speed, points + 1
+    return points
+
+
 @kernel
 def _along_density(
-    density: Array, speed: Array, energy: float, pressure: float, nodes: Array, out: Array
+    density: Array,
+    speed: Array,
+    energy: float,
+    pressure: float,
+    nodes: Array,
+    out: Array,
+    room: Array,
 ) -> None:
-    knots = density.shape[1]
+    path_energy, path_speed = room[0], room[1]
+    path_energy[0] = energy
     for row in range(len(out)):
-        n = density[row, 0]
-        most_points = knots + int(math.log(density[row, -1] / n) / math.log(_DENSITY_STEP)) + 1
-        path_energy, path_speed = np.empty(most_points), np.empty(most_points)
-        path_energy[0], path_speed[0], points = energy, speed[row, 0], 1
-        potential = (energy + pressure) / n
-        for knot in range(1, knots):
-            end = density[row, knot]
-            slope = (speed[row, knot] - speed[row, knot - 1]) / (end - density[row, knot - 1])
-            while n < end:
-                next_n = min(n * _DENSITY_STEP, end)
-                path_speed[points] = speed[row, knot] - slope * (end - next_n)
-                # The trapezium rule for de = μ dn, solved together with d(μn) = (1 + cs²) de.
-                step, gain = next_n - n, 1 + (path_speed[points - 1] + path_speed[points]) / 2
-                added = step * potential * (n + next_n) / (2 * next_n - step * gain)
-                path_energy[points] = path_energy[points - 1] + added
-                potential, n = (potential * n + gain * added) / next_n, next_n
-                points += 1
+        potential = (energy + pressure) / density[row, 0]
+        points = _lay_path(density[row], speed[row], potential, path_energy, path_speed)
         _follow(path_energy, path_speed, points, pressure, nodes, out[row])
 
 
@@ -116,4 +131,7 @@ def continue_in_baryon_density(
     energy_density, pressure
         At the first knot, in MeV/fm³. The nodes below it are left as they are.
     """
-    _along_density(baryon_density, sound_speed_squared, energy_density, pressure, _PRESSURE, curves)
+    widest = np.nanmax(baryon_density[:, -1] / baryon_density[:, 0], initial=1)
+    most_points = baryon_density.shape[1] + math.ceil(math.log(widest, _DENSITY_STEP))
+    knots, room = (baryon_density, sound_speed_squared), np.empty((2, most_points))
+    _along_density(*knots, energy_density, pressure, _PRESSURE, curves, room)

@@ -7,14 +7,16 @@ With x the energy density over 150.33 MeV/fm³, the core has (Greif et al. 2019)
 where a6 makes cs² continuous at the end of the band.
 """
 
-from dataclasses import dataclass, replace
+import math
 
 import numpy as np
 
 from ..physics.grid import GRID
 from ..physics.sound_speed import continue_in_energy_density
 from ..physics.units import GRAMS_PER_MEV, N0, PER_FM3
+from ..support import lanes
 from ..support.arrays import Array
+from ..support.compiled import inline, kernel
 from .chiral import ChiralPrior
 from .latents import flat_columns
 
@@ -35,48 +37,53 @@ _CONFORMAL_X = 50.0
 """Here cs² must be rising, so that it nears ⅓ from below, as perturbative QCD has it."""
 _FERMI_LIQUID_DENSITY, _FERMI_LIQUID_SPEED = 1.5 * N0, 0.163
 """The most that cs² may be at this density, in fm⁻³."""
-_PATH = np.linspace(0, 1, 256, dtype=np.float32) ** 1.5
+_PATH = np.linspace(0, 1, 256) ** 1.5
 """Where cs² is evaluated, as shares of the way in ln x from the band's end to `_LAST_X`. The steps
 start short, while the pressure is still small. Ten times as many move R1.4 by under a metre."""
-_LEAST_EXPONENT = -70
-"""Keeps single precision from underflowing, which is slow."""
 
 
-@dataclass(frozen=True)
-class _Core:
-    """The parameters of n cores, each of shape (n, 1)."""
+@inline
+def _peak(x: float, a1: float, a2: float, a3: float) -> float:
+    return a1 * lanes.exp(-0.5 * ((x - a2) / a3) ** 2)
 
-    a1: Array
-    a2: Array
-    a3: Array
-    a4: Array
-    a5: Array
-    a6: Array
 
-    def __getitem__(self, rows: Array) -> "_Core":
-        return _Core(**{name: values[rows] for name, values in vars(self).items()})
+@inline
+def _shortfall(x: float, a4: float, a5: float) -> float:
+    """Return the share of the step from a6 to ⅓ that lies above `x`."""
+    return 1 / (1 + lanes.exp(a5 * (x - a4)))
 
-    def _peak(self, x: Array | float) -> Array:
-        exponent = np.square(x - self.a2) * (-0.5 / self.a3**2)
-        return self.a1 * np.exp(np.maximum(exponent, _LEAST_EXPONENT))
 
-    def _shortfall(self, x: Array | float) -> Array:
-        """Return the share of the step from a6 to ⅓ that lies above `x`."""
-        return 1 / (1 + np.exp(np.minimum(self.a5 * (x - self.a4), -_LEAST_EXPONENT)))
+@inline
+def _speed(x: float, a1: float, a2: float, a3: float, a4: float, a5: float, a6: float) -> float:
+    return max(_peak(x, a1, a2, a3) + (a6 - 1 / 3) * _shortfall(x, a4, a5) + 1 / 3, 0)
 
-    def speed(self, x: Array) -> Array:
-        """Return cs², which may be negative."""
-        return self._peak(x) + (self.a6 - 1 / 3) * self._shortfall(x) + 1 / 3
 
-    def joined(self, x: Array, speed: Array) -> "_Core":
-        """Return the cores with the a6 for which cs² is `speed` at `x`."""
-        return replace(self, a6=1 / 3 + (speed - 1 / 3 - self._peak(x)) / self._shortfall(x))
+@kernel
+def _paths(cores: Array, energy: Array, speed: Array) -> Array:
+    """Return the cores that may pass the cuts, and put their paths first in `energy` and `speed`.
 
-    def rises_at(self, x: float) -> Array:
-        """Return which cores' cs² rises at an `x` beyond the peak."""
-        shortfall = self._shortfall(x)
-        step_slope = (1 / 3 - self.a6) * self.a5 * shortfall * (1 - shortfall)
-        return step_slope > self._peak(x) * (x - self.a2) / self.a3**2
+    A row of `cores` has a1, a2, a3 / a2, a4 and a5, and then x and cs² at the end of the band.
+    """
+    rows, count = np.empty(len(cores), np.int64), 0
+    for row in range(len(cores)):
+        a1, a2, width, a4, a5, first_x, first_speed = cores[row]
+        a3 = width * a2
+        a6 = 1 / 3 + (first_speed - 1 / 3 - _peak(first_x, a1, a2, a3)) / _shortfall(
+            first_x, a4, a5
+        )
+
+        # These two cuts need no path, and drop nearly every draw that will be dropped.
+        shortfall = _shortfall(_CONFORMAL_X, a4, a5)
+        step_slope = (1 / 3 - a6) * a5 * shortfall * (1 - shortfall)
+        rises = step_slope > _peak(_CONFORMAL_X, a1, a2, a3) * (_CONFORMAL_X - a2) / a3**2
+        if rises and _speed(max(a2, first_x), a1, a2, a3, a4, a5, a6) <= 1:
+            span = math.log(_LAST_X / first_x)
+            for point in range(len(_PATH)):
+                x = first_x * lanes.exp(_PATH[point] * span)
+                energy[count, point] = _ENERGY_UNIT * x
+                speed[count, point] = _speed(x, a1, a2, a3, a4, a5, a6)
+            rows[count], count = row, count + 1
+    return rows[:count]
 
 
 class ChiralSoundSpeed(ChiralPrior):
@@ -95,16 +102,10 @@ class ChiralSoundSpeed(ChiralPrior):
         band_speed = band.gamma[-1] * pressure / (energy + pressure)
         pressure, energy = pressure / GRAMS_PER_MEV, energy / GRAMS_PER_MEV
 
-        a1, a2, width, a4, a5 = (_column(values) for values in columns.values())
-        first_x = _column(energy / _ENERGY_UNIT)
-        core = _Core(a1, a2, width * a2, a4, a5, np.zeros_like(a1))
-        core = core.joined(first_x, _column(band_speed))
-        # These two cuts need no path, and drop nearly every draw that will be dropped.
-        hopeful = core.rises_at(_CONFORMAL_X) & (core.speed(np.maximum(a2, first_x)) <= 1)
-        rows = np.flatnonzero(hopeful)
-
-        x = first_x[rows] * np.exp(_PATH * np.log(_LAST_X / first_x[rows]))
-        path_energy, speed = _ENERGY_UNIT * x, np.maximum(core[rows].speed(x), 0)
+        cores = np.column_stack([*columns.values(), energy / _ENERGY_UNIT, band_speed])
+        paths = np.empty((2, len(cores), len(_PATH)), np.float32)
+        rows = _paths(cores, paths[0], paths[1])
+        path_energy, speed = paths[:, : len(rows)]
         allowed = speed.max(axis=1) <= 1
         if self.transition * N0 < _FERMI_LIQUID_DENSITY:  # Every band passes this cut itself.
             start = self.transition * N0
@@ -115,10 +116,6 @@ class ChiralSoundSpeed(ChiralPrior):
         curves = np.full((len(latent), len(GRID.pressure)), np.nan, dtype=np.float32)
         curves[rows[allowed]] = followed[allowed]
         return curves
-
-
-def _column(values: Array) -> Array:
-    return values.astype(np.float32)[:, None]
 
 
 def _passes_as_fermi_liquid(energy: Array, speed: Array, pressure: Array, start: float) -> Array:

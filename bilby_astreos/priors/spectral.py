@@ -9,7 +9,9 @@ import numpy as np
 from ..physics.eos import EOS
 from ..physics.grid import CORE, CRUST_DENSITY, GRID
 from ..physics.units import C2
+from ..support import lanes
 from ..support.arrays import Array
+from ..support.compiled import inline, kernel
 from .base import Prior, uniform
 
 __all__ = ["Spectral", "spectral_curves"]
@@ -37,8 +39,8 @@ _CHECKED_POWERS = _powers(np.linspace(0, _X_MAX, 64)[1:-1]).astype(np.float32)
 
 _FIRST_NODE = int(np.searchsorted(GRID.pressure, _P0))
 _X = np.log([1, *GRID.pressure[_FIRST_NODE:] / _P0])
-_X_MIDDLE, _X_STEPS = (_X[1:] + _X[:-1]) / 2, np.diff(_X).astype(np.float32)
-_MIDDLE_PRESSURE = (_P0 / C2 * np.exp(_X_MIDDLE)).astype(np.float32)
+_X_MIDDLE, _X_STEPS = (_X[1:] + _X[:-1]) / 2, np.diff(_X)
+_MIDDLE_PRESSURE = _P0 / C2 * np.exp(_X_MIDDLE)
 
 
 def _below_expansion() -> Array:
@@ -51,26 +53,52 @@ def _below_expansion() -> Array:
 _BELOW_EXPANSION = _below_expansion()
 
 
+@inline
+def _running_sum(terms: Array, sums: Array) -> None:
+    total = 0.0
+    for k in range(len(terms)):
+        total += terms[k]
+        sums[k] = total
+
+
+@kernel
+def _expand(coefficients: Array, curves: Array) -> None:
+    """Fill the curves from `_FIRST_NODE` on. Sums have loops apart, so the rest fill vectors."""
+    steps = len(_X_STEPS)
+    ln_rho_step, ln_compression, work = np.empty(steps), np.empty(steps), np.empty(steps)
+    for row in range(len(curves)):
+        g0, g1, g2, g3 = coefficients[row]
+        if np.isnan(g0):
+            curves[row] = np.nan
+            continue
+        for k in range(steps):
+            x = _X_MIDDLE[k]
+            ln_rho_step[k] = _X_STEPS[k] * lanes.exp(-(g0 + x * (g1 + x * (g2 + x * g3))))
+        _running_sum(ln_rho_step, ln_compression)
+        for k in range(steps):
+            expansion = lanes.exp(ln_rho_step[k] / 2 - ln_compression[k])
+            work[k] = _MIDDLE_PRESSURE[k] * expansion * ln_rho_step[k]
+        _running_sum(work, work)
+        for k in range(steps):
+            curves[row, _FIRST_NODE + k] = (_E0 + work[k]) * lanes.exp(ln_compression[k])
+
+
 def spectral_curves(coefficients: Array) -> Array:
     """Return the curves of spectral expansions, by dρ/ρ = dx/Γ and d(e/ρ) = p dρ/ρ².
 
     Parameters
     ----------
     coefficients
-        Rows of (γ0, γ1, γ2, γ3): (n, 4).
+        Rows of (γ0, γ1, γ2, γ3): (n, 4). A row of NaN gives a curve of NaN.
 
     Returns
     -------
     Array
         Energy densities in g/cm³ at `GRID.pressure`: (n, nodes).
     """
-    ln_gamma = (coefficients @ _powers(_X_MIDDLE)).astype(np.float32)
-    ln_rho_steps = np.exp(-ln_gamma) * _X_STEPS
-    ln_compression = np.cumsum(ln_rho_steps, axis=1)
-    work = _MIDDLE_PRESSURE * np.exp(ln_rho_steps / 2 - ln_compression) * ln_rho_steps
     curves = np.empty((len(coefficients), len(GRID.pressure)), dtype=np.float32)
     curves[:, :_FIRST_NODE] = _BELOW_EXPANSION
-    curves[:, _FIRST_NODE:] = (_E0 + np.cumsum(work, axis=1)) * np.exp(ln_compression)
+    _expand(np.ascontiguousarray(coefficients, dtype=float), curves)
     return curves
 
 
@@ -96,9 +124,7 @@ class Spectral(Prior):
         inside = ((coefficients >= _LOW) & (coefficients <= _HIGH)).all(axis=1)
         inside &= ln_gamma.min(axis=0) >= _LN_GAMMA_LOW
         inside &= ln_gamma.max(axis=0) <= _LN_GAMMA_HIGH
-        curves = np.full((len(latent), len(GRID.pressure)), np.nan, dtype=np.float32)
-        curves[inside] = spectral_curves(coefficients[inside])
-        return curves
+        return spectral_curves(np.where(inside[:, None], coefficients, np.nan))
 
     def allows(self, latent: Array, stars: EOS) -> Array:
         centre = stars.central_pressure(stars.heaviest)

@@ -148,4 +148,5 @@ class Guided(Move):
         self._turn.forget()
 
     def tune(self, acceptance: float) -> None:
-        self._turn.tune(float(np.mean(self._turns_accepted)))
+        for _ in range(_TURNS_IN_A_ROW):  # A mean over so many turns has little noise.
+            self._turn.tune(float(np.mean(self._turns_accepted)))

@@ -26,6 +26,8 @@ _WEIGHTS_PER_SOLVE = 150_000
 """A network of this size takes as long to draw a candidate as the solver takes over it."""
 _NEARLY_THERE = 30
 """A flow with fewer tries a sample than this goes on until its samples can be trusted and kept."""
+_LEAST_TO_CORRECT, _MOST_CORRECTED = 100, 1.6
+"""A flow's aim is corrected once it has kept this many, which may raise its yield so many times."""
 _SCREENED_POWER = 0.55
 """A screen takes a sample's cost from P candidates to about P to this power, on the shipped priors,
 besides those that it lets through on its least chance."""
@@ -88,24 +90,30 @@ class Relay:
     def run_flow(self, flow: ProposalFlow) -> None:
         """Sample from the flow while it is the quickest. `Inefficient` means that it gave none."""
         device = quickest_device(flow.network, self._run.device, self._wanted)
-        proposal = FromFlow(self._target, flow, device)
-        rejection = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD)
+        proposal = FromFlow.aimed(self._target, flow, device)
+        rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False
         cost_of_try = 1 + flow.network.size / _WEIGHTS_PER_SOLVE
         while rejection.trusted < self._wanted:
-            if self._prior_is_quicker(rejection, cost_of_try):
+            correct = not corrected and self._worth_correcting(rejection)
+            if self._prior_is_quicker(rejection, cost_of_try / (_MOST_CORRECTED if correct else 1)):
                 break
+            if correct:
+                proposal, corrected = proposal.corrected(Trials.join(rejection.trials)), True
+                self._collect(rejection)
+                rejection = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD)
             rejection.advance(self._wanted)
-        if not rejection.trusted:
-            self._trials += rejection.trials
+        self._collect(rejection)
+        if not self.parts:
             raise Inefficient(rejection.shortfall)
         self._method = "flow"
-        self._collect(rejection)
+
+    def _worth_correcting(self, flow: Rejection) -> bool:
+        return flow.kept >= _LEAST_TO_CORRECT and flow.tries_left(self._wanted) > 2 * flow.tried
 
     def _screened(self, tries_each: float) -> Rejection:
-        latent = np.concatenate([trials.latent for trials in self._trials])
-        ln_likelihood = np.concatenate([trials.ln_likelihood for trials in self._trials])
+        trials = Trials.join(self._trials)
         steps = int(np.clip(tries_each * self._wanted / _TRIES_PER_STEP, *_STEPS))
-        screen = Screen.fit(latent, ln_likelihood, steps, self._run.rng)
+        screen = Screen.fit(trials.latent, trials.ln_likelihood, steps, self._run.rng)
         return Rejection(FromPrior(self._target, screen), self._run.rng, _LEAST_PRIOR_YIELD)
 
     def run_prior(self) -> None:

@@ -12,7 +12,6 @@ from ..priors.tables import Tables
 from ..support.arrays import Array
 from .chains import Landscape
 from .enumeration import enumerate_tables
-from .proposals import Trials
 from .rejection import Inefficient
 from .relay import Relay
 from .run import Run, SamplerReport
@@ -33,7 +32,8 @@ def sample_by_tempering(
     """Return `n` samples by sequential Monte Carlo."""
 
     def ln_likelihood(latent: Array) -> Array:
-        return Trials.of(latent, target.evaluate(latent)).ln_likelihood
+        found = target.evaluate(latent)
+        return found.of_all(found.ln_likelihood, -np.inf)
 
     landscape = Landscape(ln_likelihood, target.guide_for, target.prior.dimension)
     latent, report = temper(landscape, target.draw_prior(STARTING_DRAWS, rng).latent, n, rng)

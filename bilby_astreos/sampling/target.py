@@ -60,10 +60,17 @@ class Draws:
 class Evaluation:
     """The candidates that passed the cuts."""
 
+    candidates: int
     rows: Array
     """Which of the candidates they were."""
     draws: Draws
     ln_likelihood: Array
+
+    def of_all(self, values: Array | float, failed: float) -> Array:
+        """Return a value for every candidate, from those of the ones that passed."""
+        every = np.full(self.candidates, failed)
+        every[self.rows] = values
+        return every
 
 
 @dataclass(frozen=True)
@@ -123,7 +130,7 @@ class Target:
         """Solve, cut and weight some candidates."""
         rows, eos = self.prior.realise(latent[:, : self.prior.dimension])
         draws = self._named(latent[rows], eos)
-        return Evaluation(rows, draws, self.ln_likelihood(draws))
+        return Evaluation(len(latent), rows, draws, self.ln_likelihood(draws))
 
     def solve(self, latent: Array) -> Draws:
         """Return the draws of latents that are known to pass the cuts, on every thread."""

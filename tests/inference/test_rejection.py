@@ -17,7 +17,7 @@ def run(ln_weights, n, rng):
         latent = stream.random((size, 1))
         ln_weight = ln_weights(latent[:, 0])
         draws = Draws(latent, eos[np.zeros(size, int)])
-        return Weighted(draws, ln_weight, Trials(latent, ln_weight))
+        return Weighted(draws, ln_weight, Trials(latent, ln_weight, ln_weight, np.nan))
 
     rejection = Rejection(proposal, rng, least_yield=0.01)
     while rejection.trusted < n:

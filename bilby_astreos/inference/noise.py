@@ -55,10 +55,9 @@ class _Quantiles:
     def of(values: Array) -> "_Quantiles":
         normal, known = NormalDist(), values[np.isfinite(values)]
         scores = [normal.inv_cdf(level) for level in LEVELS]
-        low, centre, high = (
-            np.quantile(known, [normal.cdf(score + step) for score in scores])
-            for step in (-_SLOPE_SPAN, 0, _SLOPE_SPAN)
-        )
+        steps = -_SLOPE_SPAN, 0, _SLOPE_SPAN
+        levels = [[normal.cdf(score + step) for score in scores] for step in steps]
+        low, centre, high = np.quantile(np.sort(known), levels)
         slopes = (high - low) / (2 * _SLOPE_SPAN) / [normal.pdf(score) for score in scores]
         few = values[:_SAMPLES, None]
         count = max(np.isfinite(few).sum(), 1)

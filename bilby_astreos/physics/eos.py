@@ -100,9 +100,13 @@ class EOS(Families):
     @property
     def greatest_sound_speed_squared(self) -> Array:
         """Anywhere in the heaviest star, in units of c²."""
-        in_steps = self.matter.step_sound_speed_squared
-        inside = np.arange(1, in_steps.shape[1] + 1) <= self.heaviest_centre.position[:, None]
-        return np.maximum((in_steps * inside).max(axis=1), self.heaviest_centre.sound_speed_squared)
+        in_steps, centre = self.matter.step_sound_speed_squared, self.heaviest_centre
+        starts = in_steps.shape[1] * np.arange(len(self))
+        ends = starts + np.fmin(np.fmax(centre.position, 1), in_steps.shape[1]).astype(int)
+        # Every other stretch lies inside a star. The added step lets the last end with its row.
+        stretches = np.column_stack([starts, ends]).ravel()
+        inside = np.maximum.reduceat(np.append(in_steps, in_steps.dtype.type(0)), stretches)[::2]
+        return np.maximum(inside, centre.sound_speed_squared)
 
     def density_at(self, pressure: Array) -> Array:
         """Return each curve's energy density in g/cm³, at its own `pressure`, (n,), in dyn/cm²."""

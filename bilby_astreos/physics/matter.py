@@ -20,6 +20,8 @@ from .units import BARYON_MASS_MEV, C2, MEV_PER_FM3
 
 __all__ = ["Matter", "State"]
 
+_ROUNDING = np.finfo(np.float32).eps
+
 
 @kernel
 def _positions(densities: Array, wanted: Array) -> Array:
@@ -54,6 +56,17 @@ def _rises_in_ln_potential(
             total += (slope[step] + slope[step + 1]) * half_widths[step]
             rises[row, step + 1] = total
     return rises
+
+
+@kernel
+def _step_speeds(energy_density: Array, pressure_steps: Array) -> Array:
+    speeds = np.empty((len(energy_density), len(pressure_steps)), np.float32)
+    for row in range(len(speeds)):
+        for step in range(len(pressure_steps)):
+            low, high = energy_density[row, step], energy_density[row, step + 1]
+            # A bare star's outermost steps change e by less than its rounding.
+            speeds[row, step] = pressure_steps[step] / np.maximum(high - low, _ROUNDING * high)
+    return speeds
 
 
 def _read(values: Array, position: Array) -> Array:
@@ -141,10 +154,7 @@ class Matter:
     @cached_property
     def step_sound_speed_squared(self) -> Array:
         """dp/de from each node to the next, in units of c²: (n, nodes − 1)."""
-        # A bare star's outermost steps change e by less than its rounding.
-        rounding = np.finfo(np.float32).eps * self.energy_density[:, 1:]
-        rise = np.maximum(np.diff(self.energy_density), rounding)
-        return np.diff(self.pressure).astype(np.float32) / rise
+        return _step_speeds(self.energy_density, np.diff(self.pressure).astype(np.float32))
 
     def at_density(self, baryon_density: Array | float) -> State:
         """Return each curve's state, whether or not a star holds it, or NaN beyond the grid.

@@ -203,18 +203,20 @@ class Pairs:
     def choose(self, merger: CellBatch, rng: np.random.Generator) -> ChosenCells:
         """Draw from the posterior of the cells and branches of one merger."""
         totals = self._sum(merger)[0][0]
-        with np.errstate(divide="ignore"):  # The greatest of these keys is a draw by weight.
-            keys = np.log(totals) + rng.gumbel(size=len(totals))
-        pair = np.lexsort([-keys, self._owner])[self._first_pair]
+        pair = self._first_pair
+        if len(totals) > len(pair):
+            with np.errstate(divide="ignore"):  # The greatest of these keys is a draw by weight.
+                keys = np.log(totals) + rng.gumbel(size=len(totals))
+            pair = np.lexsort([-keys, self._owner])[pair]
         stop = totals * rng.uniform(0, 1 - 1e-6, len(totals))
         cell = np.minimum(self._sum(merger, stop)[1][pair].astype(int), len(merger.terms) - 1)
 
-        terms, (block, lane) = merger.terms[cell], np.divmod(pair, LANES)
+        terms, (block, lane) = merger.terms, np.divmod(pair, LANES)
         tilde, delta = np.zeros((2, len(cell)))
         for star, table in ((2, _TIDE_2), (1, _TIDE_1))[: 1 if merger.has_hole[0] else 2]:
-            node = terms[f"node_{star}"] - self._first_node
+            node = terms[f"node_{star}"][cell] - self._first_node
             below, above = (self._blocks[block, table, node + step, lane] for step in (0, 1))
-            tide = below + terms[f"ahead_{star}"] * (above - below)
-            tilde += terms[f"tilde_per_tide_{star}"] * tide
-            delta += terms[f"delta_per_tide_{star}"] * tide
+            tide = below + terms[f"ahead_{star}"][cell] * (above - below)
+            tilde += terms[f"tilde_per_tide_{star}"][cell] * tide
+            delta += terms[f"delta_per_tide_{star}"][cell] * tide
         return ChosenCells(cell, self._branch_1[pair], self._branch_2[pair], tilde, delta)

@@ -16,10 +16,10 @@ from .moves import Guided, Move, Turn, accepted
 
 __all__ = ["Chains", "Landscape"]
 
-_OWN_PATIENCE = 12
-"""Steps after which the likelihoods' own latents hold up the chains no longer. Some are slow and
-hardly matter, such as the width of a peak that holds no star. What they do to the EOS shows in the
-EOS's own correlations."""
+_OWN_PATIENCE = 4
+"""Guided moves after which the likelihoods' own latents hold up the chains no longer. Some are slow
+and hardly matter, such as the width of a peak that holds no star. What they do to the EOS shows in
+the EOS's own correlations."""
 _UNTRIED = 10.0
 """A jump in rank that no move can make, so that each gets its turn."""
 _FROZEN = 0.999
@@ -105,14 +105,16 @@ class Chains:
         correlations = np.ones(dimension)
         for move in self._moves:
             move.forget()
-        for step in range(most):
+        guided_moves = 0
+        for _ in range(most):
             left = np.log(np.maximum(correlations / memory, 1))
-            if step >= _OWN_PATIENCE:
+            if guided_moves >= _OWN_PATIENCE:
                 left[self._landscape.split :] = 0
             if not left.any():
                 break
             best = int(np.argmax(self._jumps @ left**2))
             self._step(self._moves[best], beta)
+            guided_moves += isinstance(self._moves[best], Guided)
             now = _ranks(self.latent, ladders)
             self._jumps[best], last = np.square(now - last).mean(axis=1), now
             correlations = np.clip((first * now).mean(axis=1), 0, _FROZEN)

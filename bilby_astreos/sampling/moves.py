@@ -21,7 +21,7 @@ _ANGLE_SPREAD = 1.0
 _MOST_REDRAWN = 2
 """Two latents let a peak change its place and its width at once. More are seldom accepted."""
 _TURNS_IN_A_ROW = 2
-"""That makes eight guided steps, which take about as long as their test in a large catalogue."""
+"""That makes a round of eight guided steps, which in a large catalogue cost as much as a test."""
 
 
 def accepted(ln_ratio: Array, rng: np.random.Generator) -> Array:
@@ -122,6 +122,8 @@ class Guided(Move):
         half_way = [*[self._turn] * _TURNS_IN_A_ROW, Redraw(), self._turn]
         self._steps = half_way + half_way[::-1]
         self._turns_accepted = [0.0, 0.0]
+        self._made = 0
+        """Since the cloud last changed. Each is longer than the one before, to need fewer tests."""
 
     def propose(
         self, here: Array, half: int, beta: float, rng: np.random.Generator
@@ -131,7 +133,7 @@ class Guided(Move):
         ln_start = guide(own)
         ln_guide, shares = ln_start.copy(), []
         with np.errstate(invalid="ignore"):  # A guide may rule out both places.
-            for step in self._steps:
+            for step in self._steps * (self._made + 1):
                 trial, ln_odds = step.propose(own, half, beta, rng)
                 ln_trial = guide(trial)
                 moved = accepted(beta * (ln_trial - ln_guide) + ln_odds, rng)
@@ -146,7 +148,9 @@ class Guided(Move):
 
     def forget(self) -> None:
         self._turn.forget()
+        self._made = 0
 
     def tune(self, acceptance: float) -> None:
+        self._made += 1
         for _ in range(_TURNS_IN_A_ROW):  # A mean over so many turns has little noise.
             self._turn.tune(float(np.mean(self._turns_accepted)))

@@ -22,7 +22,7 @@ from numba.core.serialize import dumps
 
 from .files import whole
 
-__all__ = ["aligned", "inline", "inline_in_order", "kernel"]
+__all__ = ["aligned", "empty_aligned", "inline", "inline_in_order", "kernel"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -57,12 +57,15 @@ def inline_in_order(function: F) -> F:
     return numba.njit(**options)(function)
 
 
-@inline
-def aligned(size: int) -> np.ndarray:
+def empty_aligned(size: int) -> np.ndarray:
     """Return an empty single-precision array whose vectors do not straddle lines of the cache."""
     room = np.empty(size + _LINE_BYTES // 4, np.float32)
     start = (_LINE_BYTES - np.intp(room.ctypes.data) % _LINE_BYTES) // 4
     return room[start : start + size]
+
+
+aligned = inline(empty_aligned)
+"""The same, for kernels."""
 
 
 class _Cache(NullCache):

@@ -1,9 +1,11 @@
 """Tables by mass, turned so that a block of EOSs fills the lanes of the CPU's vectors."""
 
+import math
+
 import numpy as np
 
 from ...support.arrays import Array
-from ...support.compiled import inline, kernel
+from ...support.compiled import empty_aligned, inline, kernel
 
 __all__ = ["LANES", "between", "in_blocks"]
 
@@ -27,7 +29,8 @@ def in_blocks(tables: list[Array]) -> Array:
     A table's last row stands for any that it lacks.
     """
     rows, nodes = max(table.shape for table in tables)
-    blocks = np.empty((-(-rows // LANES), len(tables), nodes, LANES), np.float32)
+    shape = -(-rows // LANES), len(tables), nodes, LANES
+    blocks = empty_aligned(math.prod(shape)).reshape(shape)
     for index, table in enumerate(tables):
         _turn(np.require(table, np.float32, "CW"), index, blocks)
     return blocks

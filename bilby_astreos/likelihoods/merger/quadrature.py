@@ -23,6 +23,8 @@ from .tides import Tides
 __all__ = ["ChosenCells", "Pairs"]
 
 f32 = np.float32
+_MERGERS_IN_CACHE = 32
+"""Every block is summed for so many mergers, before the next ones' cells are fetched."""
 _DEPTH = 64
 """ln L is held above minus this, far below anything that PE samples can measure. The sums are
 scaled up by its exponential, which leaves the rest of single precision to the population."""
@@ -112,15 +114,16 @@ def _sum_cells(
     `passed` gets the cell of the last merger in which each pair's sum went above its `stop`.
     """
     work, lefts = aligned(_WORKSPACE), np.empty(LANES, np.int32)
-    for block in range(len(blocks)):
-        tables, first = blocks[block], block * LANES
-        for merger in range(len(has_hole)):
+    for job in range(len(blocks) * -(-len(has_hole) // _MERGERS_IN_CACHE)):
+        group, block = divmod(job, len(blocks))
+        tables, first, start = blocks[block], block * LANES, group * _MERGERS_IN_CACHE
+        for merger in range(start, min(start + _MERGERS_IN_CACHE, len(has_hole))):
             for i in range(LANES):
                 work[_TOTAL + i], work[_PASSED + i], work[_STOP + i] = 0, 0, stop[first + i]
             for k in range(first_cell[merger], first_cell[merger + 1]):
                 _place_cell(work, tables, terms[k], first_node, has_hole[merger])
-                start = np.uint64(first_entry[merger] + terms[k].row_start)
-                _add_cell(work, lefts, table, start, terms[k].last_column)
+                row = np.uint64(first_entry[merger] + terms[k].row_start)
+                _add_cell(work, lefts, table, row, terms[k].last_column)
             for i in range(LANES):
                 totals[merger, first + i], passed[first + i] = work[_TOTAL + i], work[_PASSED + i]
 

@@ -67,12 +67,15 @@ class Families:
 
         `pick`, in [0, 1), chooses among twins, from the least dense to the densest.
         """
-        if np.isnan(self.branch_masses[:, 1, 0]).all():
-            return np.zeros(len(self), dtype=np.int64)
-        low, high = self.branch_masses.transpose(2, 1, 0)
+        branch = np.zeros(len(self), dtype=np.int64)
+        if not (rows := np.flatnonzero(np.isfinite(self.branch_masses[:, 1, 0]))).size:
+            return branch
+        low, high = self.branch_masses[rows].transpose(2, 1, 0)
+        mass, pick = (np.broadcast_to(values, len(self))[rows] for values in (mass, pick))
         gap = np.nan_to_num(np.maximum(np.maximum(low - mass, mass - high), 0), nan=np.inf)
         count = np.cumsum(gap == gap.min(axis=0), axis=0)
-        return (count > pick * count[-1]).argmax(axis=0)
+        branch[rows] = (count > pick * count[-1]).argmax(axis=0)
+        return branch
 
     def place(self, mass: Array | float, branch: Array | None = None) -> Array:
         """Return the place of one mass in each family, or the end of the branch beyond it."""

@@ -79,8 +79,9 @@ def _paths(cores: Array, energy: Array, speed: Array) -> Array:
         if rises and _speed(max(a2, first_x), a1, a2, a3, a4, a5, a6) <= 1:
             span = math.log(_LAST_X / first_x)
             for point in range(len(_PATH)):
-                x = first_x * lanes.exp(_PATH[point] * span)
-                energy[count, point] = _ENERGY_UNIT * x
+                energy[count, point] = _ENERGY_UNIT * first_x * lanes.exp(_PATH[point] * span)
+            for point in range(len(_PATH)):
+                x = energy[count, point] / _ENERGY_UNIT
                 speed[count, point] = _speed(x, a1, a2, a3, a4, a5, a6)
             rows[count], count = row, count + 1
     return rows[:count]
@@ -97,7 +98,8 @@ class ChiralSoundSpeed(ChiralPrior):
 
     def curves(self, latent: Array) -> Array:
         columns = self.columns(latent)
-        band = self.pieces(columns.pop("chiral_band_position"))
+        position = columns.pop("chiral_band_position")
+        band = self.pieces(position)
         pressure, energy = band.last_piece_at(self.transition * N0 * PER_FM3)
         band_speed = band.gamma[-1] * pressure / (energy + pressure)
         pressure, energy = pressure / GRAMS_PER_MEV, energy / GRAMS_PER_MEV
@@ -111,10 +113,11 @@ class ChiralSoundSpeed(ChiralPrior):
             start = self.transition * N0
             allowed &= _passes_as_fermi_liquid(path_energy, speed, pressure[rows], start)
 
-        followed = band.curves()[rows]
+        followed = self.pieces(position[rows]).curves()
         continue_in_energy_density(followed, path_energy, speed, pressure[rows])
+        followed[~allowed] = np.nan
         curves = np.full((len(latent), len(GRID.pressure)), np.nan, dtype=np.float32)
-        curves[rows[allowed]] = followed[allowed]
+        curves[rows] = followed
         return curves
 
 

@@ -109,7 +109,7 @@ class Aim:
         ln_targets, aim = ln_weights + self._ln_blurred_at(anchors), self
         for _ in range(_CORRECTIONS):
             ln_expected = ln_targets - aim._ln_blurred_at(anchors)
-            ln_heaviest = np.quantile(ln_expected, _HEAVIEST_TRUSTED, method="higher")
+            ln_heaviest = np.quantile(ln_expected[ln_expected > -np.inf], _HEAVIEST_TRUSTED)
             moments = np.exp(_POWER * np.minimum(ln_expected - ln_heaviest, 0))
             near = _mean_near(self._flow, anchors, moments, _TYPICAL_NEIGHBOURS, moments.mean())
             aim = Aim(self._flow, self._probability, aim._rough * near ** (1 / _POWER))

@@ -148,7 +148,7 @@ class FromFlow:
 
     def corrected(self, trials: Trials) -> "FromFlow":
         """Return the proposal with a better aim, from its own trials."""
-        passed = np.isfinite(trials.anchors)
+        passed = np.isfinite(trials.anchors) & (trials.ln_weight < np.inf)
         aim = self.aim.corrected(trials.anchors[passed], trials.ln_weight[passed])
         return replace(self, aim=aim)
 

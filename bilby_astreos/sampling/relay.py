@@ -69,7 +69,9 @@ class Relay:
         self._reports: list[SamplerReport] = []
         self.parts: list[Draws] = []
 
-    def _collect(self, rejection: Rejection) -> None:
+    def _collect(self, rejection: Rejection, method: str = "exact") -> None:
+        if rejection.trusted and not self.parts:
+            self._method = method
         self._trials += rejection.trials
         self._reports.append(rejection.report(self._acceptance))
         self.parts += rejection.take(min(rejection.trusted, self._wanted))
@@ -99,13 +101,12 @@ class Relay:
                 break
             if correct:
                 proposal, corrected = proposal.corrected(Trials.join(rejection.trials)), True
-                self._collect(rejection)
+                self._collect(rejection, "flow")
                 rejection = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD)
             rejection.advance(self._wanted)
-        self._collect(rejection)
+        self._collect(rejection, "flow")
         if not self.parts:
             raise Inefficient(rejection.shortfall)
-        self._method = "flow"
 
     def _worth_correcting(self, flow: Rejection) -> bool:
         return flow.kept >= _LEAST_TO_CORRECT and flow.tries_left(self._wanted) > 2 * flow.tried

@@ -15,8 +15,8 @@ __all__ = ["cbrt", "exp", "log"]
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
 _LN_2 = math.log(2)
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_ATANH_SERIES = tuple(1 / k for k in range(21, 0, -2))
-"""Of atanh(s) / s in s², highest power first."""
+_ATANH_SERIES = tuple(1 / k for k in range(23, 0, -2))
+"""Of atanh(s) / s in s², highest power first. It has an even number of terms, as has the next."""
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 _GREATEST_EXPONENT = 700.0
 """e to this power, or to minus it, is still a normal number."""
@@ -25,10 +25,11 @@ _CUBE_ROOT_BITS = (2 * _EXPONENT_BIAS // 3) << _MANTISSA_BITS
 
 @inline_in_order
 def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    total = 0.0
-    for coefficient in coefficients:
-        total = total * x + coefficient
-    return total
+    """Sum the odd and the even powers apart, which halves the wait for each step's result."""
+    odd, even, square = coefficients[0], coefficients[1], x * x
+    for k in range(2, len(coefficients), 2):
+        odd, even = odd * square + coefficients[k], even * square + coefficients[k + 1]
+    return even + x * odd
 
 
 @inline_in_order

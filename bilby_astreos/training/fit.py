@@ -23,9 +23,9 @@ __all__ = ["Checkpoint", "Fitted", "fit"]
 
 _SECONDS_BETWEEN_SAVES = 20
 """The most work that an interruption loses. A save takes a few milliseconds."""
-_FINAL_POWER = 3.0
+_FINAL_POWER = 6.0
 """Of the ratio p / q by which examples are weighted. It rises from 0, as q starts far from p."""
-_GREATEST_SHORTFALL = 1.5
+_GREATEST_SHORTFALL = 0.8
 """In ln(p / q), above the batch's median. It keeps one example from outweighing a batch."""
 _GREATEST_GRADIENT = 5.0
 """The norm to which a step's gradient is clipped, so that one outlier cannot undo the training."""

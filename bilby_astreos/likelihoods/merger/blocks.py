@@ -26,9 +26,9 @@ def _turn(values: Array, table: int, blocks: Array) -> None:
 def in_blocks(tables: list[Array]) -> Array:
     """Return tables of shape (rows, nodes) as one of shape (blocks, tables, nodes, `LANES`).
 
-    A table's last row stands for any that it lacks.
+    The last block is filled with copies of the last row.
     """
-    rows, nodes = max(table.shape for table in tables)
+    rows, nodes = tables[0].shape
     shape = -(-rows // LANES), len(tables), nodes, LANES
     blocks = empty_aligned(math.prod(shape)).reshape(shape)
     for index, table in enumerate(tables):

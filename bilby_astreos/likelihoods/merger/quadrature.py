@@ -29,8 +29,9 @@ _DEPTH = 64
 """ln L is held above minus this, far below anything that PE samples can measure. The sums are
 scaled up by its exponential, which leaves the rest of single precision to the population."""
 
-_TIDE_1, _TIDE_2, _WEIGHT_1, _WEIGHT_2, _WEIGHT_WITH_HOLE = range(5)
-"""The tables of a block of pairs."""
+_ROLES = 5
+_TIDE_1, _TIDE_2, _WEIGHT_1, _WEIGHT_2, _WEIGHT_WITH_HOLE = range(_ROLES)
+"""What the tables of a block of pairs are for. One table may have several of these roles."""
 _WORKSPACE = 8 * LANES
 _COLUMN, _BELOW, _ABOVE, _LN_L, _WEIGHT, _TOTAL, _PASSED, _STOP = range(0, _WORKSPACE, LANES)
 """The rows of one flat workspace, whose fixed offsets show the compiler that they are apart."""
@@ -50,16 +51,19 @@ def _scaled_exp(ln_value: Any) -> Any:
 
 
 @inline
-def _place_cell(work: Array, tables: Array, cell: Any, first_node: int, has_hole: bool) -> None:
+def _place_cell(
+    work: Array, tables: Array, roles: Array, cell: Any, first_node: int, has_hole: bool
+) -> None:
     """Find each pair's column of the table, its weight, and the rest of its ln L."""
     star_1 = f32(0) if has_hole else f32(1)
     node_2, ahead_1, ahead_2 = cell.node_2 - first_node, cell.ahead_1, cell.ahead_2
     node_1 = node_2 if has_hole else cell.node_1 - first_node
-    weights_2 = _WEIGHT_WITH_HOLE if has_hole else _WEIGHT_2
+    tides_1, tides_2, weights_1 = roles[_TIDE_1], roles[_TIDE_2], roles[_WEIGHT_1]
+    weights_2 = roles[_WEIGHT_WITH_HOLE if has_hole else _WEIGHT_2]
     for i in range(LANES):
-        tide_1 = star_1 * between(tables, _TIDE_1, node_1, ahead_1, i)
-        tide_2 = between(tables, _TIDE_2, node_2, ahead_2, i)
-        weight = star_1 * between(tables, _WEIGHT_1, node_1, ahead_1, i) + (f32(1) - star_1)
+        tide_1 = star_1 * between(tables, tides_1, node_1, ahead_1, i)
+        tide_2 = between(tables, tides_2, node_2, ahead_2, i)
+        weight = star_1 * between(tables, weights_1, node_1, ahead_1, i) + (f32(1) - star_1)
         weight *= between(tables, weights_2, node_2, ahead_2, i)
         tilde = cell.tilde_per_tide_1 * tide_1 + cell.tilde_per_tide_2 * tide_2
         delta = cell.delta_per_tide_1 * tide_1 + cell.delta_per_tide_2 * tide_2
@@ -99,6 +103,7 @@ def _add_cell(work: Array, lefts: Array, table: Array, start: np.uint64, last: f
 @kernel
 def _sum_cells(
     blocks: Array,
+    roles: Array,
     first_node: int,
     terms: Array,
     table: Array,
@@ -121,7 +126,7 @@ def _sum_cells(
             for i in range(LANES):
                 work[_TOTAL + i], work[_PASSED + i], work[_STOP + i] = 0, 0, stop[first + i]
             for k in range(first_cell[merger], first_cell[merger + 1]):
-                _place_cell(work, tables, terms[k], first_node, has_hole[merger])
+                _place_cell(work, tables, roles, terms[k], first_node, has_hole[merger])
                 row = np.uint64(first_entry[merger] + terms[k].row_start)
                 _add_cell(work, lefts, table, row, terms[k].last_column)
             for i in range(LANES):
@@ -159,36 +164,37 @@ class Pairs:
         within = np.arange(len(owner)) - self._first_pair[owner]
         self._branch_1, self._branch_2 = np.divmod(within, secondaries.branch_counts[owner])
 
-        # Usually each EOS is one pair, and then no table needs copying.
-        one: Array | slice
-        two: Array | slice
-        own: Array | slice
-        one = two = own = slice(None)
-        if len(owner) > len(counts):
-            one = primaries.first_branch[owner] + self._branch_1
-            two = secondaries.first_branch[owner] + self._branch_2
-            own = owner * (len(weights.primary) > 1)
+        self._roles = np.arange(_ROLES)
+        if len(owner) == len(counts) and weights.primary is weights.secondary is weights.with_hole:
+            # Usually each EOS is one pair, whose two stars can share their tables.
+            tables = [secondaries.values, secondaries.branch_share * weights.secondary]
+            self._roles = (self._roles >= _WEIGHT_1).astype(int)
+        else:
+            tables = self._tables(primaries, secondaries, weights)
+        self._blocks = in_blocks(tables)
+
+    def _tables(self, primaries: Tides, secondaries: Tides, weights: MassWeights) -> list[Array]:
+        """Return a table of shape (pairs, nodes) for each role."""
+        one = primaries.first_branch[self._owner] + self._branch_1
+        two = secondaries.first_branch[self._owner] + self._branch_2
+        own = self._owner if len(weights.primary) > 1 else 0
         share_2 = secondaries.branch_share[two]
         with_hole = share_2 * weights.with_hole[own]
-        with_hole[self._branch_1 > 0] = (
-            0  # Beside a black hole, the primary's branch means nothing.
-        )
-        self._blocks = in_blocks(
-            [
-                primaries.values[one],
-                secondaries.values[two],
-                primaries.branch_share[one] * weights.primary[own],
-                share_2 * weights.secondary[own],
-                with_hole,
-            ]
-        )
+        with_hole[self._branch_1 > 0] = 0  # A black hole has no branches to count.
+        return [
+            primaries.values[one],
+            secondaries.values[two],
+            primaries.branch_share[one] * weights.primary[own],
+            share_2 * weights.secondary[own],
+            with_hole,
+        ]
 
     def _sum(self, batch: CellBatch, stop: Array | float = np.inf) -> tuple[Array, Array]:
         pairs, lanes = len(self._owner), len(self._blocks) * LANES
         stops, passed = np.zeros((2, lanes), f32)
         stops[:pairs], totals = stop, np.empty((len(batch.has_hole), lanes), f32)
         mergers = batch.terms, batch.table, batch.first_cell, batch.first_entry, batch.has_hole
-        _sum_cells(self._blocks, self._first_node, *mergers, stops, totals, passed)
+        _sum_cells(self._blocks, self._roles, self._first_node, *mergers, stops, totals, passed)
         return totals[:, :pairs], passed[:pairs]
 
     def ln_integrals(self, batch: CellBatch) -> Array:
@@ -216,7 +222,8 @@ class Pairs:
 
         terms, (block, lane) = merger.terms, np.divmod(pair, LANES)
         tilde, delta = np.zeros((2, len(cell)))
-        for star, table in ((2, _TIDE_2), (1, _TIDE_1))[: 1 if merger.has_hole[0] else 2]:
+        for star, role in ((2, _TIDE_2), (1, _TIDE_1))[: 1 if merger.has_hole[0] else 2]:
+            table = self._roles[role]
             node = terms[f"node_{star}"][cell] - self._first_node
             below, above = (self._blocks[block, table, node + step, lane] for step in (0, 1))
             tide = below + terms[f"ahead_{star}"][cell] * (above - below)

@@ -90,8 +90,13 @@ class Tides:
         return share_between(MASSES[nodes], self.ends[:, :1], self.ends[:, 1:])
 
     def _summed(self, per_branch: Array) -> Array:
-        single = len(per_branch) == len(self)
-        return per_branch if single else np.add.reduceat(per_branch, self.first_branch)
+        if len(per_branch) == len(self):
+            return per_branch
+        sums = per_branch[self.first_branch]
+        for branch in range(1, self.branch_counts.max()):  # Few EOSs have more than one.
+            rows = np.flatnonzero(self.branch_counts > branch)
+            sums[rows] += per_branch[self.first_branch[rows] + branch]
+        return sums
 
     def stable_share(self, nodes: slice) -> Array:
         """Return the share of each node's step in which an EOS has a stable star: (n, nodes)."""

@@ -32,7 +32,7 @@ def in_blocks(tables: list[Array]) -> Array:
     shape = -(-rows // LANES), len(tables), nodes, LANES
     blocks = empty_aligned(math.prod(shape)).reshape(shape)
     for index, table in enumerate(tables):
-        _turn(np.require(table, np.float32, "CW"), index, blocks)
+        _turn(np.require(table, np.float32, ["C", "W"]), index, blocks)
     return blocks
 
 

@@ -22,6 +22,8 @@ _MOST_REDRAWN = 2
 """Two latents let a peak change its place and its width at once. More are seldom accepted."""
 _TURNS_IN_A_ROW = 2
 """That makes a round of eight guided steps, which in a large catalogue cost as much as a test."""
+_TUNINGS = 2
+"""Of the angle after a guided move, whose many turns measure the acceptance well."""
 
 
 def accepted(ln_ratio: Array, rng: np.random.Generator) -> Array:
@@ -152,5 +154,5 @@ class Guided(Move):
 
     def tune(self, acceptance: float) -> None:
         self._made += 1
-        for _ in range(_TURNS_IN_A_ROW):  # A mean over so many turns has little noise.
+        for _ in range(_TUNINGS):
             self._turn.tune(float(np.mean(self._turns_accepted)))

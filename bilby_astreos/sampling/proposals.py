@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from typing import Protocol
 
@@ -56,9 +56,8 @@ class Trials:
     @staticmethod
     def join(parts: Sequence["Trials"]) -> "Trials":
         """Return the trials of all the parts."""
-        return Trials(
-            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
-        )
+        names = [field.name for field in fields(Trials)]
+        return Trials(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 @dataclass(frozen=True, eq=False)

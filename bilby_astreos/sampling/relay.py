@@ -90,7 +90,7 @@ class Relay:
         return without < cost_of_try * flow.tries_left(self._wanted)
 
     def run_flow(self, flow: ProposalFlow) -> None:
-        """Sample from the flow while it is the quickest. `Inefficient` means that it gave none."""
+        """Sample from the flow while it is the quickest, or raise `Inefficient`."""
         device = quickest_device(flow.network, self._run.device, self._wanted)
         proposal = FromFlow.aimed(self._target, flow, device)
         rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False

@@ -155,14 +155,14 @@ class Mergers(Likelihood):
     def guide_for_tides(self, tides: Tides) -> Guide:
         """Return a quick stand-in for ln L, as a function of these n EOSs' populations."""
         held, nodes = HeldCells.of(self._batch, tides), self._nodes_up_to(tides.ends.max())
-        stable_share, kinds = tides.stable_share(nodes), np.bincount(self._batch.has_hole)
+        stable_share = tides.stable_share(nodes)
+        kinds, counts = np.unique(self._batch.has_hole.astype(int), return_counts=True)
 
         def guide(latent: Array) -> Array:
             stable = self._weights(self.population.parameters(latent), nodes).times(stable_share)
             ln_integral = held.ln_integral(stable)
             if self.population.is_renormalised:
-                for count, ln_share in zip(kinds, self._ln_found(stable), strict=False):
-                    ln_integral -= count * ln_share.astype(float) if count else 0
+                ln_integral -= (counts[:, None] * self._ln_found(stable)[kinds]).sum(axis=0)
             return ln_integral
 
         return guide

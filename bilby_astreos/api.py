@@ -35,10 +35,12 @@ from .sources import Inputs, as_list, checked_bounds, read_inputs
 from .support.errors import InputError
 from .support.labels import checked_label, default_label
 from .support.options import N_SAMPLES
+from .support.threads import single_threaded_libraries
 
 __all__ = ["combine", "compare", "postprocess", "sample_prior"]
 
 
+@single_threaded_libraries()
 def postprocess(
     source: Any,
     model: ModelLike | None = None,
@@ -136,6 +138,7 @@ def postprocess(
     return Posterior(Record(event.label, samples, observations, provenance))
 
 
+@single_threaded_libraries()
 def combine(
     sources: Iterable[Any] = (),
     model: ModelLike | None = None,
@@ -240,6 +243,7 @@ def combine(
     return Posterior(Record(label, samples, observations, provenance))
 
 
+@single_threaded_libraries()
 def sample_prior(
     model: ModelLike | None = None,
     n_samples: int = N_SAMPLES,
@@ -261,6 +265,7 @@ def sample_prior(
     )
 
 
+@single_threaded_libraries()
 def compare(
     sources: Iterable[Any],
     eos: Iterable[str | Path],

@@ -20,6 +20,8 @@ __all__ = ["Aim"]
 
 _DEFENCE = 0.02
 """The share of anchors drawn from the prior, in case L̃ misses something."""
+_NOTHING_SEEN = 1e-6
+"""L̃ in every bin, where no EOS that was tried has any likelihood."""
 _SHARPENING = 1.5
 """L̃ is smoothed over the blur divided by this, since the flow blurs it again."""
 _FINE_STEPS, _BLUR_REACH = 4, 12
@@ -77,10 +79,15 @@ class Aim:
     @staticmethod
     def at(flow: ProposalFlow, probability: Array, anchors: Array, ln_likelihood: Array) -> "Aim":
         """Return the aim whose L̃ is the mean likelihood of some EOSs near each bin."""
-        rough = np.ones(len(probability))
+        rough = np.full(len(probability), _NOTHING_SEEN)
         if np.isfinite(ln_likelihood).any():  # It fades away in bins with no EOS near.
             rough = _mean_near(flow, anchors, np.exp(ln_likelihood - ln_likelihood.max()), 1e-3, 0)
         return Aim(flow, probability, rough)
+
+    @property
+    def prior_yield(self) -> float:
+        """For an aim `at` some EOSs, the prior's mean likelihood over the greatest of theirs."""
+        return float(self._probability @ self._rough)
 
     def _ln_blur(self, offset: Array) -> Array:
         """Return ln r."""

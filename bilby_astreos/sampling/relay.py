@@ -7,6 +7,7 @@ solved candidates and not timed, so that a seed decides the samples on any machi
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,14 @@ _LEAST_FLOW_YIELD, _LEAST_PRIOR_YIELD = 0.01, 0.02
 """Below these shares of kept candidates, tempering is the quicker."""
 _WEIGHTS_PER_SOLVE = 150_000
 """A network of this size takes as long to draw a candidate as the solver takes over it."""
+_COST_UNSOLVED, _COST_UNWEIGHED = 0.2, 0.6
+"""Of a draw that is cut before it is solved, and of one that is cut after."""
+_CURVES_TRIED = 200
+"""So many of the prior's draws show how many need no solving."""
+_COST_OF_CHANGE = 2000
+"""A new proposal takes a round or two to find its threshold."""
+_USUAL_FLOW_TRIES = 3
+"""For each sample, on the priors that need few tries themselves."""
 _NEARLY_THERE = 30
 """A flow with fewer tries a sample than this goes on until its samples can be trusted and kept."""
 _LEAST_TO_CORRECT, _MOST_CORRECTED = 100, 1.6
@@ -77,6 +86,15 @@ class Relay:
         self.parts += rejection.take(min(rejection.trusted, self._wanted))
         self._wanted = self._run.n_samples - sum(map(len, self.parts))
 
+    @cached_property
+    def _cost_of_prior_try(self) -> float:
+        """The prior's draws are often cut, and so cost less than a flow's."""
+        prior = self._target.prior
+        latent = np.random.default_rng(0).standard_normal((_CURVES_TRIED, prior.dimension))
+        unsolved = float(np.isnan(prior.curves(latent)[:, -1]).mean())
+        unweighed = max(1 - unsolved - self._acceptance, 0)
+        return self._acceptance + _COST_UNWEIGHED * unweighed + _COST_UNSOLVED * unsolved
+
     def _prior_is_quicker(self, flow: Rejection, cost_of_try: float) -> bool:
         """Judge from the flow's candidates, which show the evidence and the likelihood's peak."""
         if not flow.kept or (not flow.trusted and flow.tries_per_sample < _NEARLY_THERE):
@@ -86,15 +104,20 @@ class Relay:
         if ln_prior_tries > -math.log(_LEAST_PRIOR_YIELD * self._acceptance):
             return False
         left = self._wanted - flow.trusted
-        without = left * _cost_without_flow(math.exp(ln_prior_tries), left)
-        return without < cost_of_try * flow.tries_left(self._wanted)
+        without = (
+            left * self._cost_of_prior_try * _cost_without_flow(math.exp(ln_prior_tries), left)
+        )
+        return without + _COST_OF_CHANGE < cost_of_try * flow.tries_left(self._wanted)
 
     def run_flow(self, flow: ProposalFlow) -> None:
         """Sample from the flow while it is the quickest, or raise `Inefficient`."""
         device = quickest_device(flow.network, self._run.device, self._wanted)
         proposal = FromFlow.aimed(self._target, flow, device)
-        rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False
         cost_of_try = 1 + flow.network.size / _WEIGHTS_PER_SOLVE
+        prior_tries = 1 / (self._acceptance * proposal.aim.prior_yield)
+        if self._cost_of_prior_try * prior_tries < cost_of_try * _USUAL_FLOW_TRIES:
+            return  # The data say so little that no flow would repay its cost.
+        rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False
         while rejection.trusted < self._wanted:
             correct = not corrected and self._worth_correcting(rejection)
             if self._prior_is_quicker(rejection, cost_of_try / (_MOST_CORRECTED if correct else 1)):
@@ -109,7 +132,8 @@ class Relay:
             raise Inefficient(rejection.shortfall)
 
     def _worth_correcting(self, flow: Rejection) -> bool:
-        return flow.kept >= _LEAST_TO_CORRECT and flow.tries_left(self._wanted) > 2 * flow.tried
+        enough_left = flow.tries_left(self._wanted) > 2 * flow.tried + 2 * _COST_OF_CHANGE
+        return flow.kept >= _LEAST_TO_CORRECT and enough_left
 
     def _screened(self, tries_each: float) -> Rejection:
         trials = Trials.join(self._trials)

@@ -31,7 +31,10 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def single_threaded_libraries() -> Iterator[None]:
-    """Keep BLAS and PyTorch to the calling thread: our matrices are small, and our batches many."""
+    """Keep BLAS and PyTorch to the calling thread: our matrices are small, and our batches many.
+
+    After one product, BLAS's idle threads would spin on our cores for a tenth of a second.
+    """
     with ExitStack() as stack:
         stack.enter_context(_controller().limit(limits=1, user_api="blas"))
         if torch := sys.modules.get("torch"):

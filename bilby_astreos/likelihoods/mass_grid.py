@@ -39,4 +39,5 @@ def share_between(masses: Array, low: Array | float, high: Array | float) -> Arr
     """
     steps = (masses / MASS_STEP).astype(np.float32)
     start, end = (np.asarray(limit / MASS_STEP, np.float32) - steps for limit in (low, high))
-    return np.maximum(np.minimum(end, 0.5) - np.maximum(start, -0.5), 0)
+    share = np.minimum(end, 0.5, out=end) - np.maximum(start, -0.5, out=start)
+    return np.maximum(share, 0, out=share)

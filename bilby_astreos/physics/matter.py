@@ -97,7 +97,7 @@ class State:
     @property
     def energy_density(self) -> Array:
         """In MeV/fm³, including the rest mass."""
-        return _read(self.matter.energy_density, self.position)
+        return _read(self.matter.curves, self.position) * (C2 / MEV_PER_FM3)
 
     @property
     def baryon_density(self) -> Array:
@@ -130,9 +130,14 @@ class Matter:
     def __init__(self, grid: Grid, energy_density: Array) -> None:
         self.pressure = grid.pressure / MEV_PER_FM3
         """In MeV/fm³: (nodes,)."""
-        self.energy_density = energy_density * np.float32(C2 / MEV_PER_FM3)
-        """In MeV/fm³: (n, nodes)."""
+        self.curves = energy_density
+        """As they were given."""
         self._surface_enthalpy = grid.surface_enthalpy * (energy_density[:, 0] < BARE_SURFACE)
+
+    @cached_property
+    def energy_density(self) -> Array:
+        """In MeV/fm³: (n, nodes)."""
+        return self.curves * np.float32(C2 / MEV_PER_FM3)
 
     @cached_property
     def chemical_potential(self) -> Array:

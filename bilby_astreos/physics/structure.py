@@ -244,4 +244,5 @@ def integrate(
                 if falls[slot] >= 2:
                     active -= 1
                     rows[slot], falls[slot] = rows[active], falls[active]
-                    _copy_lane(e, active, slot)
+                    if slot < active:
+                        _copy_lane(e, active, slot)

@@ -13,7 +13,7 @@ from ..physics.grid import CORE, GRID
 from ..physics.polytropes import Polytropes
 from ..physics.units import C2
 from ..support.arrays import Array
-from .base import Prior
+from .base import Prior, uniform
 from .latents import flat_columns
 
 __all__ = ["Polytrope", "polytrope_curves"]
@@ -76,7 +76,7 @@ class Polytrope(Prior):
 
     def parameters(self, latent: Array) -> Array:
         """Return rows of (log10 p1, Γ1, Γ2, Γ3)."""
-        return np.column_stack(list(self.columns(latent).values()))
+        return uniform(latent, *np.transpose(list(_RANGES.values())))
 
     def curves(self, latent: Array) -> Array:
         return polytrope_curves(self.parameters(latent))

@@ -113,7 +113,9 @@ class Aim:
 
         That is where the blur hides an edge of the likelihood, or where the flow is at its worst.
         """
-        ln_targets, aim = ln_weights + self._ln_blurred_at(anchors), self
+        order = np.argsort(anchors)  # Interpolation is quicker in order.
+        anchors, aim = anchors[order], self
+        ln_targets = ln_weights[order] + self._ln_blurred_at(anchors)
         for _ in range(_CORRECTIONS):
             ln_expected = ln_targets - aim._ln_blurred_at(anchors)
             ln_heaviest = np.quantile(ln_expected[ln_expected > -np.inf], _HEAVIEST_TRUSTED)

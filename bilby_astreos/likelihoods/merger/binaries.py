@@ -61,10 +61,11 @@ def _others_at(samples: KeptSamples, rows: Array, wanted: Array) -> dict[str, Ar
     seen = np.column_stack([samples.mass_ratio, samples.lambda_tilde])
     spread = seen.std(axis=0) + 1e-6
     standard, gap = (seen - seen.mean(axis=0)) / spread, (wanted - seen[rows]) / spread
-    regression, others = np.linalg.pinv(standard, rcond=0.01), {}
+    covariance, others = standard.T @ standard / len(standard), {}
+    regression = np.linalg.pinv(covariance, rcond=1e-4) @ standard.T / len(standard)
     for name, values in samples.others.items():
         slopes = regression @ values
-        follows = (standard @ slopes).std() > _LEAST_CORRELATION * values.std()
+        follows = slopes @ covariance @ slopes > _LEAST_CORRELATION**2 * values.var()
         shift = gap @ slopes if follows and name not in _UNSHIFTED else 0
         others[name] = np.clip(values[rows] + shift, values.min(), values.max())
     return others

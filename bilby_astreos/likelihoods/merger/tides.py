@@ -1,5 +1,6 @@
 """What a merger's integral needs of a batch of EOSs: tides and stable masses, branch by branch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,24 @@ import numpy as np
 
 from ...physics.eos import EOS
 from ...support.arrays import Array
+from ...support.compiled import kernel
 from ..mass_grid import MASSES, share_between
 
 __all__ = ["Tides"]
 
 _NO_END = 1e6
 """The greatest mass of a black hole, in M☉."""
+
+
+@kernel
+def _ln_tides(ln_lambda: Array, ln_masses: Array, ends: Array) -> Array:
+    """Return ln(Λ m⁶), with each mass held within the `ends` of its row's branch."""
+    ln_tides = np.empty(ln_lambda.shape, np.float32)
+    for row in range(len(ends)):
+        low, high = math.log(ends[row, 0]), math.log(ends[row, 1])
+        for node in range(len(ln_masses)):
+            ln_tides[row, node] = ln_lambda[row, node] + 6 * min(max(ln_masses[node], low), high)
+    return ln_tides
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +50,12 @@ class Tides:
         """Return the tides of these EOSs, at some `nodes` of `MASSES`."""
         masses = MASSES[nodes]
         rows, ends, ln_lambda = eos.tabulate(eos.ln_lambda, masses)
-        held = np.clip(masses.astype(np.float32), *ends.T[:, :, None].astype(np.float32))
-        values = np.exp(ln_lambda.astype(np.float32) + 6 * np.log(held))
-        return Tides(nodes, values, ends, np.bincount(rows, minlength=len(eos)))
+        return Tides(
+            nodes,
+            np.exp(_ln_tides(ln_lambda, np.log(masses), ends)),
+            ends,
+            np.bincount(rows, minlength=len(eos)),
+        )
 
     @staticmethod
     def of_black_holes(least_mass: Array, nodes: slice) -> "Tides":

@@ -115,10 +115,12 @@ class Relay:
         proposal = FromFlow.aimed(self._target, flow, device)
         cost_of_try = 1 + flow.network.size / _WEIGHTS_PER_SOLVE
         prior_tries = 1 / (self._acceptance * proposal.aim.prior_yield)
-        if self._cost_of_prior_try * prior_tries < cost_of_try * _USUAL_FLOW_TRIES:
-            return  # The data say so little that no flow would repay its cost.
+        # Where the data say so little that no flow would repay its cost, it makes one least round.
+        repays = self._cost_of_prior_try * prior_tries > cost_of_try * _USUAL_FLOW_TRIES
         rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False
-        while rejection.trusted < self._wanted:
+        while not (repays or rejection.trusted):
+            rejection.advance(1)
+        while repays and rejection.trusted < self._wanted:
             correct = not corrected and self._worth_correcting(rejection)
             if self._prior_is_quicker(rejection, cost_of_try / (_MOST_CORRECTED if correct else 1)):
                 break

@@ -14,6 +14,8 @@ __all__ = ["Config", "FlowSettings", "ProposalSettings", "Schedule", "read_confi
 
 T = TypeVar("T")
 
+_LEAST_EOS, _MOST_EOS = 1000, 5_000_000
+
 
 def _setting(default: float, low: float, high: float) -> Any:
     return field(default=default, metadata={"range": (low, high)})
@@ -43,6 +45,8 @@ class FlowSettings(Schedule):
     """The paper's flow, for `--method paper`."""
 
     pca_terms: int = _setting(12, 1, 100)
+    n_eos: int = _setting(_MOST_EOS, _LEAST_EOS, _MOST_EOS)
+    """It uses at most so many of the model's EOSs."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Config:
     flow: FlowSettings | None
     proposal: ProposalSettings | None
     seed: int = _setting(1, 0, 2**63 - 1)
-    n_eos: int = _setting(100_000, 1000, 5_000_000)
+    n_eos: int = _setting(100_000, _LEAST_EOS, _MOST_EOS)
     minutes: float = _setting(math.inf, 0.01, math.inf)
     validation_events: int = _setting(200, 10, 100_000)
 

@@ -98,10 +98,13 @@ class _Trainer:
         return ProposalFlow(network, settings.blur, edges, probability)
 
     def paper(self, settings: FlowSettings, rng: np.random.Generator) -> PaperFlow:
-        basis = Basis.fit(self.training.stars, settings.pca_terms)
-        seen, unseen = (
-            paper_examples(draws.stars, basis) for draws in (self.training, self.held_out)
+        used = settings.n_eos / self.config.n_eos
+        training, held_out = (
+            draws.stars[: round(used * len(draws.stars))]
+            for draws in (self.training, self.held_out)
         )
+        basis = Basis.fit(training, settings.pca_terms)
+        seen, unseen = paper_examples(training, basis), paper_examples(held_out, basis)
         share = 1 - _PROPOSAL_SHARE if self.config.proposal else 1
         network = self._network("flow", settings, share, seen, unseen)
         examples = seen(rng)

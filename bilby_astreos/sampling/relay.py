@@ -115,12 +115,20 @@ class Relay:
         proposal = FromFlow.aimed(self._target, flow, device)
         cost_of_try = 1 + flow.network.size / _WEIGHTS_PER_SOLVE
         prior_tries = 1 / (self._acceptance * proposal.aim.prior_yield)
-        # Where the data say so little that no flow would repay its cost, it makes one least round.
-        repays = self._cost_of_prior_try * prior_tries > cost_of_try * _USUAL_FLOW_TRIES
+        if self._cost_of_prior_try * prior_tries > cost_of_try * _USUAL_FLOW_TRIES:
+            rejection = self._flow_while_quicker(proposal, cost_of_try)
+        else:  # The data say so little that no flow would repay its cost, so it does the least.
+            rejection = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD)
+            while not rejection.trusted:
+                rejection.advance(1)
+        self._collect(rejection, "flow")
+        if not self.parts:
+            raise Inefficient(rejection.shortfall)
+
+    def _flow_while_quicker(self, proposal: FromFlow, cost_of_try: float) -> Rejection:
+        """Make a flow's rounds, correcting its aim once, and return those not yet collected."""
         rejection, corrected = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD), False
-        while not (repays or rejection.trusted):
-            rejection.advance(1)
-        while repays and rejection.trusted < self._wanted:
+        while rejection.trusted < self._wanted:
             correct = not corrected and self._worth_correcting(rejection)
             if self._prior_is_quicker(rejection, cost_of_try / (_MOST_CORRECTED if correct else 1)):
                 break
@@ -129,9 +137,7 @@ class Relay:
                 self._collect(rejection, "flow")
                 rejection = Rejection(proposal, self._run.rng, _LEAST_FLOW_YIELD)
             rejection.advance(self._wanted)
-        self._collect(rejection, "flow")
-        if not self.parts:
-            raise Inefficient(rejection.shortfall)
+        return rejection
 
     def _worth_correcting(self, flow: Rejection) -> bool:
         enough_left = flow.tries_left(self._wanted) > 2 * flow.tried + 2 * _COST_OF_CHANGE

@@ -114,7 +114,7 @@ class Target:
 
     def guide_for(self, latent: Array) -> Guide:
         """Return the guide of all the likelihoods, for the EOSs of latents that pass the cuts."""
-        eos = self._named(latent, self.prior.solve(latent[:, : self.prior.dimension])).eos
+        eos = self._solved(latent).eos
         guides = [one.guide_for(eos) if one.dimension else None for one in self.likelihoods]
 
         def guide(own: Array) -> Array:
@@ -126,6 +126,9 @@ class Target:
     def _named(self, latent: Array, eos: EOS) -> Draws:
         return Draws(latent, self.prior.with_parameters(latent[:, : self.prior.dimension], eos))
 
+    def _solved(self, latent: Array) -> Draws:
+        return self._named(latent, self.prior.solve(latent[:, : self.prior.dimension]))
+
     def evaluate(self, latent: Array) -> Evaluation:
         """Solve, cut and weight some candidates."""
         rows, eos = self.prior.realise(latent[:, : self.prior.dimension])
@@ -134,11 +137,7 @@ class Target:
 
     def solve(self, latent: Array) -> Draws:
         """Return the draws of latents that are known to pass the cuts, on every thread."""
-
-        def batch(rows: slice) -> Draws:
-            return self._named(latent[rows], self.prior.solve(latent[rows, : self.prior.dimension]))
-
-        return Draws.join(threaded(batch, batches(len(latent))))
+        return Draws.join(threaded(lambda rows: self._solved(latent[rows]), batches(len(latent))))
 
     def draw_prior(self, n: int, rng: np.random.Generator) -> Draws:
         """Return `n` draws that ignore the likelihoods."""

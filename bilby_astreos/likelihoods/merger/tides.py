@@ -50,12 +50,8 @@ class Tides:
         """Return the tides of these EOSs, at some `nodes` of `MASSES`."""
         masses = MASSES[nodes]
         rows, ends, ln_lambda = eos.tabulate(eos.ln_lambda, masses)
-        return Tides(
-            nodes,
-            np.exp(_ln_tides(ln_lambda, np.log(masses), ends)),
-            ends,
-            np.bincount(rows, minlength=len(eos)),
-        )
+        values = np.exp(_ln_tides(ln_lambda, np.log(masses), ends))
+        return Tides(nodes, values, ends, np.bincount(rows, minlength=len(eos)))
 
     @staticmethod
     def of_black_holes(least_mass: Array, nodes: slice) -> "Tides":
